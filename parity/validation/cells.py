@@ -7,7 +7,7 @@ matrix or data frame `name[row,column]`. An axis with several labels also gives 
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import lru_cache
 from itertools import product
@@ -23,6 +23,7 @@ Scalar = float | int | bool | str | None
 Cells = dict[str, Scalar]
 T = TypeVar("T")
 
+_SCALARS = (float, int, str, np.generic, type(pd.NA))
 _NUMBER = re.compile(r"-?(?:Inf|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|NaN|NA")
 
 
@@ -35,9 +36,11 @@ def flatten(value: Any) -> Cells:
 def _visit(value: Any, path: str, cells: Cells) -> None:
     if value is None:
         return
-    if isinstance(value, TIMES):
+    if type(value) is Array:
+        _visit_array(value, path, cells)
+    elif isinstance(value, TIMES):
         cells[path or "value"] = _time_text(value)
-    elif isinstance(value, float | int | str | np.generic) or value is pd.NA:
+    elif isinstance(value, _SCALARS):
         cells[path or "value"] = _scalar(value)
     elif isinstance(value, Mapping):
         for name, item in value.items():
@@ -84,8 +87,6 @@ def _listed(array: "np.ndarray[Any, Any]") -> list[Any]:
 
 def _as_array(value: Any) -> Array:
     match value:
-        case Array():
-            return value
         case pd.DataFrame():
             values = _listed(value.to_numpy())
             return Array(values, value.shape, (_labels(value.index), _labels(value.columns)))
@@ -98,9 +99,22 @@ def _as_array(value: Any) -> Array:
     raise TypeError(f"A {type(value).__name__} cannot be compared cell by cell.")
 
 
+def _paths(path: str, axes: Sequence[Sequence[str]]) -> list[str]:
+    """Those of an array's cells, in column order."""
+    return [f"{path}[{','.join(reversed(index))}]" for index in product(*reversed(axes))]
+
+
+@lru_cache(maxsize=4096)
+def _positions(path: str, shape: tuple[int, ...]) -> list[str]:
+    """The paths of an array without labels. A single value needs no position."""
+    if math.prod(shape) == 1:
+        return [path or "value"]
+    return _paths(path, [list(map(str, range(1, size + 1))) for size in shape])
+
+
 def _visit_array(array: Array, path: str, cells: Cells) -> None:
-    if len(array.values) == 1 and all(labels is None for labels in array.labels):
-        paths: Iterable[str] = [path or "value"]
+    if not any(array.labels):
+        paths = _positions(path, array.shape)
     else:
         axes = [
             list(map(str, range(1, size + 1))) if labels is None else distinct(labels)
@@ -110,9 +124,9 @@ def _visit_array(array: Array, path: str, cells: Cells) -> None:
         for name, labels, axis in zip(axis_names, array.labels, axes, strict=False):
             if labels is not None and len(axis) > 1:
                 cells[f"{path}@{name}"] = " | ".join(axis)
-        paths = (f"{path}[{','.join(reversed(index))}]" for index in product(*reversed(axes)))
+        paths = _paths(path, axes)
     for where, value in zip(paths, array.values, strict=True):
-        if type(value) is float:
+        if type(value) in (float, int, str, bool):
             cells[where] = value if value == value else None
         elif value is None:
             cells[where] = None

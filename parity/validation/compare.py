@@ -30,6 +30,9 @@ UNSUPPORTED = "does not support it"
 REFUSES = "refuses"
 """What an oracle returns where the right answer is an error."""
 
+_NO_NUMBER = (str, type(None))
+_NO_QUANTITY = (*_NO_NUMBER, bool)
+
 AskR = Callable[[Any], Any]
 
 
@@ -110,7 +113,7 @@ class Ruler:
             self._scale = 1.0
 
     def measure(self, path: str, ours: Scalar, reference: Scalar, *, unrounded: bool = False) -> Cell:
-        if isinstance(reference, str | bool | None) or isinstance(ours, str | None) or math.isinf(reference):
+        if isinstance(reference, _NO_QUANTITY) or isinstance(ours, _NO_NUMBER) or math.isinf(reference):
             allowed, reason, same = 0.0, EXACT, ours == reference
         else:
             pattern = first_match(self._patterns, path)

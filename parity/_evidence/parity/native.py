@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from parity._rsession.expressions import Call, Code, Unnamed
+from parity._rsession.expressions import Call, Code, Unnamed, to_r
 from parity.validation._internal import Case, Contract
 
 Options = dict[str, Any]
@@ -24,9 +24,10 @@ _CALL = (
 
 
 @cache
-def _lines(*names: str) -> list[str]:
+def _lines(*names: str) -> Code:
+    """The lines of the R files, as a vector of text in R."""
     folder = files(__package__) / "cases"
-    return [line for name in names for line in (folder / name).read_text(encoding="utf-8").splitlines()]
+    return Code(to_r([line for name in names for line in (folder / name).read_text("utf-8").splitlines()]))
 
 
 def native_contract(

@@ -75,6 +75,7 @@ def raw_cases(call: Maker) -> Iterator[Case]:
     for name, ratings in _label_variants().items():
         yield Case(name, call(ratings, "linear"))
     yield Case("case-and-padding", call([["a", "A"], ["b", "b "], ["a", " b"], ["b", ""], ["B", "b"]]))
+    yield Case("one-category-in-three-spellings", call([["B", "b"], ["b ", "b"], ["B", "B"]]))
     yield Case("text-beside-decimals", call(pd.DataFrame({"a": [1, 1.5, 2, 1], "b": ["1", "1.5", "2", "1"]})))
     yield Case("ratio-with-zero", call([[0, 1], [1, 1], [8, 9], [9, 9], [0, 0]], "ratio"))
     yield Case("ratio-with-both-signs", call(SMALL - 2, "ratio"))

@@ -128,10 +128,8 @@ def generalizability_cases() -> dict[str, Options]:
 def _by_lme4_if_gaps(call: Call) -> Options:
     """An ANOVA is in closed form, and REML is as precise as lme4's search."""
     if "data" in call.kwargs:
-        columns = {"subject": "subject", "facets": call.kwargs.get("facets", ["rater", "occasion"])}
-        has_gaps = (
-            agreement.generalizability(call.kwargs["data"], **columns, rating="rating").method == "REML"
-        )
+        factors = call.kwargs["data"].dropna().drop(columns="rating")
+        has_gaps = any(column.value_counts().nunique() > 1 for _, column in factors.items())
     else:
         has_gaps = np.isnan(call.kwargs["ratings"]).any() and "layout" not in call.kwargs
     return {"*": LOOSE_SOLVER} if has_gaps else {}
