@@ -15,7 +15,7 @@ from parity.agreement._delta import margins, measures, solver
 from parity.agreement._delta.patterns import DeltaPatterns
 from parity.agreement._kernel import Cohen, resolve_weights
 from parity.agreement._kernel.disagreement import MAX_MATRIX, check_matrix
-from parity.agreement._kernel.scales import SCALES, Band, band_probabilities
+from parity.agreement._kernel.scales import SCALES, Band, band_probabilities, interpret
 from parity.agreement._kernel.wald import normal_test
 from parity.agreement._kernel.weights import lag_weights
 from parity.agreement._measurements.result import Estimates
@@ -59,6 +59,7 @@ __all__ = [
     "fleiss_limits",
     "friedman",
     "icc_row",
+    "interpret",
     "iota",
     "kernel",
     "lag_weights",

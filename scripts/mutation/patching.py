@@ -19,6 +19,8 @@ REACHED: set[str] = set()
 
 CodeKey = tuple[str, int, int]
 
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
+
 
 def _call(function: str, argument: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(function, ast.Load()), [argument], [])
@@ -85,17 +87,42 @@ def _module(path: str) -> Any:
     return import_module(path.removesuffix(".py").removesuffix("/__init__").replace("/", "."))
 
 
-def _constant(nodes: list[Any]) -> str | None:
-    """The name of the module's constant that the last of the nodes is part of, if it is part of one."""
-    if any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in nodes):
-        return None
-    return next(node.id for node in ast.walk(nodes[1]) if isinstance(node, ast.Name))
+def _is_constant(nodes: list[Any]) -> bool:
+    """Whether the last of the nodes is part of a constant of the module."""
+    return not any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in nodes)
+
+
+def _dependents(module: ast.Module, changed: ast.stmt) -> list[ast.stmt]:
+    """The module's assignments that must run again, at import, once a statement of it has changed."""
+    names, found = {_defined(changed)}, list[ast.stmt]()
+    for statement in module.body:
+        used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+        if isinstance(statement, _ASSIGNMENTS) and names & used:
+            names.add(_defined(statement))
+            found.append(statement)
+    return found
+
+
+def _defined(statement: ast.stmt) -> str:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return statement.name
+    return next(node.id for node in ast.walk(statement) if isinstance(node, ast.Name))
 
 
 def _defaults_of(nodes: list[Any]) -> Any:
     """The outermost function, if the last of the nodes is one of its default values."""
     index = next(i for i, node in enumerate(nodes) if isinstance(node, ast.FunctionDef | ast.Lambda))
     return nodes[index] if isinstance(nodes[index + 1], ast.arguments) else None
+
+
+def _assign_again(statements: list[ast.stmt], namespace: dict[str, Any]) -> None:
+    """Run a module's assignments, and pass their values on to the modules that imported them."""
+    old = {name: namespace[name] for name in map(_defined, statements)}
+    exec(ast.unparse(ast.Module(statements, [])), namespace)
+    for module in [each for key, each in sys.modules.items() if key.startswith(("parity", "tests"))]:
+        for name in old.keys() & vars(module).keys():
+            if vars(module)[name] is old[name]:
+                setattr(module, name, namespace[name])
 
 
 class Statistics:
@@ -136,8 +163,9 @@ class Statistics:
     def places_of(self, mutant: Mutant) -> set[str]:
         """A check can only notice the mutant if it reaches one of these."""
         nodes = follow(self._trees[mutant.path], mutant.route)
-        if name := _constant(nodes):
-            return self._uses[name]
+        at_import = set[str]().union(*(self._uses[_defined(each)] for each in _dependents(*nodes[:2])))
+        if _is_constant(nodes):
+            return at_import
         holders = [
             node
             for parent, node in pairwise(nodes)
@@ -146,7 +174,8 @@ class Statistics:
         function = _defaults_of(nodes)
         if function is not None:
             holders = function.body if isinstance(function, ast.FunctionDef) else [function.body]
-        return {_place(mutant.path, node) for node in (holders if function else holders[-1:])}
+        places = {_place(mutant.path, node) for node in (holders if function else holders[-1:])}
+        return places | at_import
 
     def mutate(self, mutant: Mutant) -> None:
         """There is no way back, so call this in a forked process."""
@@ -157,15 +186,12 @@ class Statistics:
         else:
             getattr(nodes[-2], field)[index] = mutant.replacement
         namespace = vars(_module(mutant.path))
-        if name := _constant(nodes):
-            old, new = namespace[name], eval(ast.unparse(nodes[1].value), namespace)
-            for module in [each for key, each in sys.modules.items() if key.startswith(("parity", "tests"))]:
-                if vars(module).get(name) is old:
-                    setattr(module, name, new)
-        elif definition := _defaults_of(nodes):
-            self._set_defaults(mutant.path, definition, namespace)
-        else:
-            self._load(mutant.path, [nodes[1]])
+        if not _is_constant(nodes):
+            if definition := _defaults_of(nodes):
+                self._set_defaults(mutant.path, definition, namespace)
+            else:
+                self._load(mutant.path, [nodes[1]])
+        _assign_again(_dependents(*nodes[:2]), namespace)
 
     def _set_defaults(self, path: str, definition: Any, namespace: dict[str, Any]) -> None:
         for argument in ast.walk(definition.args):

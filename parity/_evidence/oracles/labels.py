@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from itertools import permutations
 from numbers import Real
 from typing import Any
 
@@ -24,7 +25,7 @@ class Labels:
 
     rows: list[list[Any]]
     levels: list[str] | None
-    """Those of the factors, if every column is a factor with the same levels."""
+    """Those of the factors, if every column is a factor and one order suits them all."""
     is_text: bool
     mixed: bool
     """Whether numeric columns stand beside text ones."""
@@ -79,6 +80,16 @@ def right_order(labels: set[Any], levels: list[str] | None) -> list[Any]:
     return [level for level in levels if level in labels] if levels else alphabetical(labels)
 
 
+def _common_order(orders: list[list[str]]) -> list[str] | None:
+    """Of the orders that keep every one of these, the first by the alphabet."""
+    if all(order == orders[0] for order in orders):
+        return orders[0]
+    for merged in permutations(alphabetical(set().union(*orders))):
+        if all(sorted(order, key=merged.index) == order for order in orders):
+            return list(merged)
+    return None
+
+
 @lru_cache(maxsize=8)
 def labels_of(call: Call) -> Labels:
     """The call's first argument."""
@@ -88,11 +99,11 @@ def labels_of(call: Call) -> Labels:
     rows = np.where(pd.isna(cells), None, cells).tolist()  # type: ignore[call-overload]
     kinds = {isinstance(label, str) for row in rows for label in row if label is not None}
     factors = bool(types) and all(
-        isinstance(each, pd.CategoricalDtype) and each == types[0] for each in types
+        isinstance(each, pd.CategoricalDtype) and (each == types[0] or each.ordered) for each in types
     )
     if is_text := factors or True in kinds:
         rows = [[None if label is None else text(label) for label in row] for row in rows]
     elif call.function.startswith("irr::k"):  # these make factors, which keep 15 digits
         rows = [[float(text(label)) if isinstance(label, float) else label for label in row] for row in rows]
-    levels = [text(level) for level in types[0].categories] if factors else None
+    levels = _common_order([list(map(text, each.categories)) for each in types]) if factors else None
     return Labels(rows, levels, is_text, len(kinds) == 2)

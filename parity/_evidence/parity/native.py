@@ -1,5 +1,6 @@
 """What the contracts of native functions share: R code that takes the same arguments, and a shared stream."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib.resources import files
@@ -64,6 +65,15 @@ def fields(result: Any, names: str) -> Options:
         name: value.to_numpy() if isinstance(value, pd.DataFrame | pd.Series) else value
         for name, value in found.items()
     }
+
+
+def printed_figures(result: Any) -> list[float]:
+    """The decimals and percentages that a result prints above its notes."""
+    text = repr(result)
+    for part in (result, *getattr(result, "sections", ())):
+        for note in getattr(part, "notes", ()):
+            text = re.sub(r"\s+".join(map(re.escape, note.split())).replace(r"\-", r"\-\s*"), "", text)
+    return [float(each) for each in re.findall(r"-?\d+\.\d+(?:e-\d+)?|\d+(?=%)", text)]
 
 
 class SharedStream(np.random.Generator):

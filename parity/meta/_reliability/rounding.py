@@ -129,7 +129,7 @@ def rounding_sensitivity(
 
     def uphill(at: Floats) -> Floats:
         """For each statistic, the corner towards which it rises from `at`."""
-        steps = np.where(at > 0, -0.01, 0.01)
+        steps = np.where(at < 0, 0.01, -0.01)  # A kappa at its ceiling can only move down.
         values = statistics(at + np.vstack([np.zeros(count), np.diag(steps)]))
         return np.sign((values[1:] - values[0]).T * steps)
 

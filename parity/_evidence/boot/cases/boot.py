@@ -86,6 +86,7 @@ def boot_cases() -> Iterator[Case]:
         "strata-too-short": boot(SKEWED, MEAN, 3, strata=[1, 2]),
         "strata-missing": boot([1, 2, 4, 8], MEAN, 3, strata=[1, 1, np.nan, 2]),
         "unused-argument": boot([61, 141, 164], MEAN, 8, power=0.5),
+        "stratum-of-one": boot([1, 2, 4], POSITIONS, 3, strata=[1, 2, 2]),
     }
     yield from (Case(name, call, seed=seed) for seed, (name, call) in enumerate(calls.items()))
 
@@ -146,6 +147,11 @@ def ci_cases() -> Iterator[Case]:
         "weights-all-on-one-side": _ci(
             boot([5.282, 5.075, 1.376, 5.154], WEIGHTED, 60, "ordinary", "w", strata=[2, 2, 1, 2]), conf=0.6
         ),
+        "as-many-resamples-as-rows": _ci(boot(SKEWED[:6], MEAN, 6), conf=0.4, type="bca"),
+        "nearly-constant": _ci(boot(2 + 1e-7 * SKEWED, MEAN, 20), conf=0.5, type="perc"),
+        "constant-to-eight-decimals": _ci(boot(2 + 1e-9 * SKEWED, MEAN, 20), conf=0.5, type="perc"),
+        "tiny-values": _ci(boot(1e-9 * SKEWED, MEAN, 20), conf=0.5, type="perc"),
+        "negative-ties": _ci(boot([-0.1, -0.2, -0.3, -0.6, -0.8], MEAN, 99), type="bca"),
     }
     yield from (Case(name, call, seed=seed) for seed, (name, call) in enumerate(calls.items()))
     yield Case("jackknife-own-argument", _ci(boot(SKEWED, MOMENT, 14, power=0.5), conf=0.5, power=2), seed=1)

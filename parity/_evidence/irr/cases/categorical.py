@@ -45,6 +45,7 @@ def _usual_cases(call: Callable[[Any], Call], raters: int | None = None) -> Iter
     for name, ratings in DEGENERATE.items():
         yield Case(name, call(ratings[:, :raters]))
     yield Case("equal-to-15-digits", call(np.array([[0.1 + 0.2, 0.3], [1, 1], [1, 0.3], [2, 2]])))
+    yield Case("negative-and-equal-to-15-digits", call(-np.array([[0.1 + 0.2, 0.3], [1, 1], [1, 0.3]])))
     yield Case("case-padding-and-empty-text", call(np.array(_SPELLINGS)))
 
 
@@ -61,6 +62,7 @@ def agree_cases() -> Iterator[Case]:
         yield Case(f"{name}-within-{tolerance}", agree(ratings, tolerance=tolerance))
     yield Case("text-never-agreeing", agree([["a", "b"], ["b", "a"], ["a", "b"]]))
     yield Case("text-always-agreeing", agree([["a", "a"], ["b", "b"]]))
+    yield Case("text-returning-to-a-label", agree([["a", "b", "a"], ["b", "a", "b"]]))
     yield Case("decimal-tolerance", agree([[0.1, 0.2], [0.7, 0.8], [1, 1.1]], 0.1))
     yield Case("negative-tolerance", agree(SMALL, -1))
 
@@ -86,6 +88,15 @@ def kappa2_cases() -> Iterator[Case]:
     yield Case("low-mid-high-sorted", kappa2(factors, "equal", **{"sort.levels": True}))
     yield Case("category-of-one-rater", kappa2(skipped, "equal"))
     yield Case("category-of-one-rater-sorted", kappa2(skipped, "equal", True))
+    for name, (first, second) in {"interlock": ("acd", "abd"), "leave-a-choice": ("dba", "dca")}.items():
+        columns = {
+            "x": pd.Categorical.from_codes([0, 1, 2, 0, 1], pd.Index(list(first)), ordered=True),
+            "y": pd.Categorical.from_codes([0, 1, 2, 1, 2], pd.Index(list(second)), ordered=True),
+        }
+        yield Case(f"levels-that-{name}", kappa2(pd.DataFrame(columns), "equal"))
+    yield Case("category-of-the-first-rater", kappa2([row[::-1] for row in skipped], "equal"))
+    yield Case("penalties-on-text", kappa2(skipped, [0, 1, 2, 2]))
+    yield Case("one-penalty-on-text", kappa2(skipped, [0, 1, 1, 1]))
     yield Case("one-text-column", kappa2(pd.DataFrame({"a": [1, 2, 10, 1], "b": ["1", "2", "10", "1"]})))
     yield Case("uneven-codes", kappa2(relabelled(PAST_NINE, [1, 2, 5]), "squared"))
     yield Case("abbreviated", kappa2(four, "sq"))
@@ -110,6 +121,12 @@ def kappam_fleiss_cases() -> Iterator[Case]:
     yield from _label_cases(lambda ratings: kappam_fleiss(ratings, detail=True))
     for name, ratings in {**grid(complete=True), "small-incomplete": SMALL_INCOMPLETE}.items():
         yield Case(f"{name}-exact", kappam_fleiss(ratings, exact=True))
+    columns = {"a": [1, 2, 1, 2, 10], "b": ["1", "2", "2", "2", None], "c": [1, 2, 1, 1, 2]}
+    yield Case("wide-number-in-a-dropped-row", kappam_fleiss(pd.DataFrame(columns), detail=True))
+    yield Case(
+        "factors-in-their-own-order",
+        kappam_fleiss(as_factors(SMALL, list("cab"), ordered=False), detail=True),
+    )
     yield Case("exact-with-detail", kappam_fleiss(SMALL, True, True))
     yield Case("one-category-exact", kappam_fleiss(DEGENERATE["one-category"], exact=True))
 

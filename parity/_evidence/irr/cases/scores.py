@@ -57,6 +57,9 @@ def icc_cases() -> Iterator[Case]:
     yield Case("shifted-agreement", icc(IDENTICAL + np.array([0, 1]), "twoway", "agreement", r0=0.3))
     yield Case("equal-subject-means", icc([[1, 3], [2, 2], [3, 1]], unit="average"))
     yield Case("equal-subject-means-agreement", icc([[1, 4], [3, 2], [1, 4]], "twoway", "agreement"))
+    yield Case(
+        "negative-average", icc(OPPOSED + np.arange(4)[:, None] % 2, "twoway", "agreement", "average", 0.2)
+    )
     yield Case("initials", icc(SHROUT_FLEISS, "t", "c", "a"))
     yield Case("oneway-agreement", icc(SHROUT_FLEISS, "oneway", "agreement"))
     yield Case("negative-r0", icc(SHROUT_FLEISS, r0=-0.1))
@@ -93,6 +96,7 @@ def kendall_cases() -> Iterator[Case]:
     for name, ratings in (GRID | extra).items():
         yield Case(f"{name}-corrected", kendall(ratings, correct=True))
     yield Case("identical-with-ties", kendall([[1, 1], [1, 1], [2, 2], [3, 3]]))
+    yield Case("one-rater-past-nine", kendall([["8", "1"], ["9", "3"], ["10", "2"]]))
     yield Case("letters", kendall([["a", "b"], ["b", "a"], ["d", "c"], ["c", "d"]]))
 
 
@@ -109,6 +113,7 @@ def _mean_cases(function: str) -> Iterator[Case]:
         "perfect-pair-kept": [five, five, [3, 1, 5, 2, 4]],
         "three-perfect-pairs": [four, four, four, [2, 1, 4, 4]],
         "reversed-pair": [four, four[::-1], [2, 1, 4, 3]],
+        "negative": [five, [4, 5, 2, 3, 1], [3, 1, 5, 2, 4]],
         "only-perfect": [four, four],
     }
     for name, rows in by_rater.items():
@@ -127,6 +132,7 @@ def iota_cases() -> Iterator[Case]:
         frames = [pd.DataFrame(each, columns=list("abc")) for each in (first, second)]
         yield Case(f"frames{name}", iota(frames, "q", standardize))
     yield Case("named-list", iota({"height": first, "weight": second}))
+    yield Case("frame-and-matrix-standardized", iota([first, pd.DataFrame(second)], standardize=True))
     yield Case("factors", iota([ORDERED]))
     yield Case("text", iota([TEXT], "n"))
     yield Case("one-category", iota([CONSTANT], "nominal"))

@@ -43,6 +43,7 @@ def _ratings() -> dict[str, Any]:
         "missing": np.vstack([pairs, [[1, np.nan], [np.nan, 3]]]),
         "unused-category": np.transpose([[1, 1, 3, 3, 1], [1, 2, 3, 2, 3]]),
         "shifted": np.transpose([[1, 1, 2, 2, 1, 2], [2, 2, 3, 3, 2, 3]]),
+        "factors-with-an-unused-level": ORDERED.iloc[[0, 1, 1, 3, 3]],
         "four-raters": SHROUT_FLEISS,
     }
 

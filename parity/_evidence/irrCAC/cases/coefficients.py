@@ -124,6 +124,7 @@ def dist_cases(call: Maker) -> Iterator[Case]:
         ("text", counts, ["lo", "mid", "hi"]),
         ("unused-last", worded, ["lo", "mid", "hi", "top"]),
         ("unused-inside", numbered, [1, 2, 3, 4]),
+        ("named-in-another-order", numbered, [4, 1, 2]),
         ("other-order", worded, ["mid", "lo", "hi"]),
         ("other-names", worded, [1, 2, 3, 4]),
         ("unused-unnamed", counts, [1, 2, 3, 4]),

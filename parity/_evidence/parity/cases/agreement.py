@@ -64,7 +64,11 @@ def _own_cases(name: str) -> Iterator[Case]:
     many = (
         np.round(draw(9, 110, 3, range(1, 900), 0.05) + np.random.RandomState(9).normal(0, 20, (110, 3))) + 99
     )
+    tied = np.where(np.arange(110)[:, None] % 3, many, many[:, [0, 0, 2]])
     if name == "percent_agreement":
+        decimals = draw(3, 20, 3, [-100.4, -100.1, 0.1, 0.4, 0.8], right=0.3)
+        yield Case("within-a-decimal", call(decimals, tolerance=0.3))
+        yield Case("unanimous-rated-once", call(crowd(3, 20, 5, [1, 2, 4]), kind="unanimous", tolerance=1))
         yield Case("unanimous", call(gaps, kind="unanimous"))
         yield Case("within-one", call(gaps, tolerance=1))
         yield Case("unanimous-within-one", call(gaps, kind="unanimous", tolerance=1))
@@ -72,6 +76,9 @@ def _own_cases(name: str) -> Iterator[Case]:
     if name == "krippendorff_alpha":
         for level in ("nominal", "ordinal", "interval", "ratio", "circular", "bipolar"):
             yield Case(level, call(gaps, level=level))
+        yield Case("ordinal-falling", call(gaps, _UNEVEN[::-1], level="ordinal"))
+        yield Case("circular-shuffled", call(gaps * 3 % 11, [7, 3, 10, 6], level="circular"))
+        yield Case("many-values-negative-ratio", call(-tied, level="ratio", interval="wald"))
         for level in ("ordinal", "interval", "ratio"):
             yield Case(f"many-values-{level}", call(many, level=level))
         yield Case(
@@ -83,6 +90,9 @@ def _own_cases(name: str) -> Iterator[Case]:
             yield Case(interval, call(pairs, interval=interval, n_resamples=39, confidence_level=0.9))
         rare = in_order(np.array([[1, 1]] * 12 + [[2, 2], [1, 2]], dtype=float))
         yield Case("undefined-resamples", call(rare, interval="percentile", n_resamples=99))
+        yield Case("no-better-than-chance", call([[1, 1], [1, 2], [2, 1], [2, 2]] * 2))
+        yield Case("constant-rater", call([[1, 1]] * 5 + [[1, 2]] * 3))
+        yield Case("perfect-wald", call([[1, 1], [2, 2], [1, 1]], interval="wald"))
         yield Case("crosstab", call(pairs[pairs[:, 0] > 1], layout="crosstab"))
         yield Case("many-subjects", call(draw(6, 420, 2, [1, 2, 3], 0.05), weights="quadratic"))
     if name == "conger_kappa":
@@ -92,6 +102,9 @@ def _own_cases(name: str) -> Iterator[Case]:
             "by-label",
             call(draw(8, 30, 3, [1, 2, 3]), weights=_CUSTOM, clusters=herds(30), layout="selected"),
         )
+        one_gap = draw(8, 12, 3, [1, 2, 3])
+        one_gap[0, 0] = np.nan
+        yield Case("one-gap", call(one_gap))
         yield Case("nullable", call(gaps, layout="nullable"))
         yield Case("round-trip", call(gaps, layout="round-trip"))
         yield Case("single-precision", call(gaps / 10, layout="single-precision"))
@@ -100,6 +113,7 @@ def _own_cases(name: str) -> Iterator[Case]:
             "crowd-selected", call(crowd(1, 24, 40, [1, 2, 3]), layout="long-selected", interval="wald")
         )
     if name == "light_kappa":
+        yield Case("sparse-pairs", call(draw(5, 30, 3, [1, 2, 3], 0.4)))
         yield Case(
             "missing-bca",
             call(gaps, interval="bca", n_resamples=39, confidence_level=0.8, clusters=herds(40)),
@@ -123,8 +137,9 @@ def _own_cases(name: str) -> Iterator[Case]:
         yield Case("no-spread", call([[1, 2, 1], [1, 1, 2], [2, 2, 1], [2, 1, 2]], [1, 2]))
         yield Case("many-values-linear", call(many, weights="linear"))
         falling = np.unique(many[~np.isnan(many)])[::-1]
-        yield Case("many-values-falling", call(many, falling, weights="linear", interval="wald"))
-        yield Case("many-values-radical", call(many, weights="radical", interval="wald"))
+        yield Case("many-values-shuffled", call(many, np.roll(falling, 9), weights="linear", interval="wald"))
+        yield Case("many-values-quadratic", call(tied, weights="quadratic", interval="wald"))
+        yield Case("many-values-radical", call(tied, weights="radical", interval="wald"))
         yield Case("many-subjects", call(draw(6, 420, 3, [1, 2, 3], 0.05), interval=None))
         for layout in ("long", "anonymous"):
             sparse = partial(call, crowd(1, 24, 40, [1, 2, 3, 4]), layout=layout)
@@ -179,6 +194,7 @@ def difference_cases() -> dict[str, Options]:
     same = {"first": panel[:, :3], "second": panel[:, 2:], "paired": True}
     apart = {"first": panel[:, :3], "second": draw(12, 25, 3, [1, 2, 3], right=0.9), "paired": False}
     resampled = same | {"clusters": herds(40), "n_resamples": 39, "confidence_level": 0.8}
+    sparse = draw(14, 40, 4, [1, 2, 3], 0.25, right=0.5)
     return {
         "paired": same,
         "paired-by-label": same | {"layout": "frame"},
@@ -188,6 +204,11 @@ def difference_cases() -> dict[str, Options]:
         "two-coefficients": same | {"second": panel[:, :3], "coefficient": ["gwet_ac", "conger_kappa"]},
         "shares": same | {"coefficient": "percent_agreement", "kind": "unanimous", "tolerance": 1},
         "no-difference": apart | {"second": panel[:, :3]},
+        "one-is-perfect": same | {"second": panel[:, [0, 0, 0]], "interval": "wald"},
+        "paired-with-itself": same | {"second": panel[:, :3], "interval": "wald"},
+        "other-subjects-rated": resampled
+        | {"first": sparse[:, :2], "second": sparse[:, 2:], "interval": "bca", "coefficient": "cohen_kappa"},
+        "other-categories": apart | {"second": draw(12, 25, 3, [1, 2]), "interval": "wald"},
         "independent": apart,
         "of-results": apart | {"layout": "results"},
         **{f"paired-{interval}": resampled | {"interval": interval} for interval in ("bca", "studentized")},
@@ -210,6 +231,7 @@ def breakdown_cases(name: str) -> dict[str, Options]:
     if name == "by_category":
         return cases
     if name == "by_rater_pair":
+        cases["two-raters"] = {"ratings": gaps["ratings"][:, :2]}
         plain = gaps | {"interval": None, "weights": "identity"}
         cases |= {each: plain | {"coefficient": each} for each in _COEFFICIENTS if each != "hubert_kappa"}
         cases["hubert_kappa"] = gaps | {"interval": None, "coefficient": "hubert_kappa"}

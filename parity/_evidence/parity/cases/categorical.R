@@ -25,7 +25,7 @@ definition <- function(x, coefficient, categories = NULL, weights = NULL, level 
   by_ranks <- identical(level, "ordinal")
   unanimous <- kind == "unanimous" || (family == "hubert_kappa" && is.null(weights))
   d <- disagreements(scale, if (is.null(level)) weights else level)
-  if (tolerance > 0) d <- 1 * (abs(outer(scale, scale, "-")) > tolerance)
+  if (tolerance > 0) d <- 1 * (round(abs(outer(scale, scale, "-")), 12) > tolerance)
   given <- rowSums(!is.na(x))
   used <- given >= switch(family, fleiss_kappa = , gwet_ac = , conger_kappa = 1, hubert_kappa = ncol(x), 2)
   chose <- lapply(seq_len(ncol(x)), function(r) 1 * (outer(x[used, r], scale, "==") & !is.na(x[used, r])))
@@ -154,9 +154,9 @@ coefficient <- function(..., confidence_level = 0.95) concluded(measured(...), c
 # The method of variance estimates recovery (Zou 2007), or the bootstrap of both sets of ratings together.
 contrasted <- function(one, two, paired, interval, clusters, n_resamples = 0) {
   used <- if (paired) one$m$used | two$m$used else c(one$m$used, two$m$used); n <- sum(used)
-  joined <- function(x, y, r) sqrt(max(x^2 + y^2 - 2 * r * x * y, 0))
+  joined <- function(x, y, r) sqrt(max((x - y)^2 + 2 * (1 - r) * x * y, 0))
   by_unit <- function(side) if (is.null(clusters)) side$slope else drop(rowsum(side$slope, clusters))
-  r <- if (paired) cor(by_unit(one), by_unit(two)) else 0
+  r <- if (paired && one$se * two$se > 0) round(cor(by_unit(one), by_unit(two)), 14) else 0
   estimate <- one$estimate - two$estimate; se <- joined(one$se, two$se, r)
   found <- list(estimate = estimate, se = se, correlation = r, null_value = 0, range = one$range - rev(two$range),
     classical = 2 * pnorm(-abs(estimate) / se), n_subjects = n, n_ratings = one$n_ratings + two$n_ratings)

@@ -209,9 +209,7 @@ def regression_cases() -> Iterator[Case]:
         "sample",
         regress(COVARIANCES, outcome=0, predictors=[1, 2], n=40, means=[10, 2, -3], confidence_level=0.9),
     )
-    yield Case(
-        "correlations", regress(CORRELATIONS, outcome=2, predictors=[3, 0], n=25, confidence_level=0.95)
-    )
+    yield Case("correlations", regress(CORRELATIONS, outcome=2, predictors=[3, 0], n=25))
     yield Case(
         "pooled",
         regress(
@@ -250,9 +248,8 @@ def _regressed_in_r(call: Call) -> Code:
     source, names = (
         (_LEAST_SQUARES, ("n", "means")) if "n" in call.kwargs else (_POOLED, ("sampling_covariance",))
     )
-    return Code(
-        source, (*call.args, *map(call.kwargs.get, ("outcome", "predictors", *names, "confidence_level")))
-    )
+    given = map(call.kwargs.get, ("outcome", "predictors", *names))
+    return Code(source, (*call.args, *given, call.kwargs.get("confidence_level", 0.95)))
 
 
 _SOLVED: dict[str, Any] = {"tolerances": {"*": ITERATIVE}}

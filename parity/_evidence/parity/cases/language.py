@@ -1,6 +1,6 @@
 """The part of R's language that the twins evaluate, and its random stream, against R itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
@@ -43,12 +43,14 @@ _EXPRESSIONS = (
     *("scale(x)", "scale(n, scale = FALSE)", "scale(n, center = FALSE)"),
     *("poly(n, 2)", "poly(n, 2, raw = TRUE)", "cbind(x, 1, n)", "poly(n)"),
     *("x / 4 | n", "n | x / 4", "!n | n / 4", "x & n / 4", "1:2 %in% n"),
+    *("mean(x)", "n < 5 | n", "-x | 0", "0 | -x"),
 )
 _TEXTS = (
     "paste(arm, n)",
     'paste(n, x, sep = "-")',
     "paste0(c(1e5, 123456, 1e-4, 0.00012, -1 / 0, 0, 1 / 3))",
     "paste0(c(1 / 0, 99999, 0.001, 1234567.125, 2e5 / 3, 1e15 / 3, 1e-5 / 3, 1200000, 1e5 + 0.5))",
+    "paste0(c(-0.001, -1e-4, -1e5, -99999, -0.5))",
     'paste(factor(arm, c("c", "b"), c("x", "y")), relevel(factor(arm), 2))',
 )
 
@@ -74,6 +76,7 @@ _STATEMENTS = (
     *("f(a, b = 2L, , `c d` = 'x')[1, ]$e[[2]]", "x[a = 1]", "g(TRUE, FALSE, NA, .5e1)", "f()"),
     *("if (a) b else if (c) d", "for (i in 1:n) x = i", "while (a) b <- 1", "repeat x = 1"),
     *("function(a, b = 2) a <- b", "\\(x) x + 1", "{a\n-b; (c\n-d); f(e\n-g)\n(h)\n}", "a + b + c - +d + e"),
+    *("a + b # a comment\n", "f(a, # one\n b) # two", "(a = b)", "if (a) c else d = e", "a <- +b + c"),
     r'"\x414"',
     r'"\u00e95\U0001F6001\u{3b1}\t"',
 )
@@ -121,6 +124,7 @@ _FORMULAS = (
     ),
     *("arm * blind - 1", "0 + dose:arm", "-1 + arm:blind", "dose - 0", "blind:arm + arm", "-dose + n"),
     *("rank", "rank * dose", "poly(dose, 2) + cbind(n, total = n + w)", "relevel(factor(arm), 3)"),
+    *("I(cbind(n + 1, w + 1) / 2)", "I(n - dose) + log(w)"),
     *('I(-dose^2 / (n - 1)) + I(arm == "b") + I(dose > 4) + scale(n, scale = FALSE)',),
 )
 
@@ -172,6 +176,31 @@ def rounding_cases() -> Iterator[Case]:
         yield Case(f"{digits}-decimals", Call("parity::rounding_of_twins", (values, digits)))
 
 
+_HELPERS: dict[str, Callable[[Any], Any]] = {
+    "as.character": base.as_character,
+    "paste": lambda x: base.paste(x, pd.Series(["a", "b"]), 1e5),
+    "factor": lambda x: base.factor(x).cat.categories,
+    "ordered": lambda x: base.factor(x, ordered=True).cat.ordered,
+    "round": lambda x: base.round(np.array(x), -1),
+}
+_HELPERS_IN_R = """switch($1, as.character = as.character($2), paste = paste($2, c("a", "b"), 1e5),
+  factor = levels(factor($2)), ordered = is.ordered(factor($2, ordered = TRUE)), round = round($2, -1))"""
+
+
+def helper_cases() -> Iterator[Case]:
+    """The functions of base R that translated scripts call."""
+    values = {
+        "as.character": ([1, 0.1 + 0.2, np.nan, 1e5], 2.5),
+        "paste": ([1.5, np.nan, 3],),
+        "factor": (["b", "É", "a", "e", "€", "1", "_", "é", "è", "B", "ea", "α"],),
+        "ordered": (["b", "a"],),
+        "round": ([14, 15, 25, -36],),
+    }
+    for name, each in values.items():
+        for number, x in enumerate(each, 1):
+            yield Case(f"{name}-{number}", Call("parity::helpers_of_twins", (name, x)))
+
+
 def stream_cases() -> Iterator[Case]:
     """R draws an index from one, two or three words, as the number of choices needs."""
     for seed, choices in ((1, 2**15), (-7, 2**15 + 1), (2027, 10**10)):
@@ -192,7 +221,7 @@ CONTRACTS = [
     Contract(
         "parity::syntax_of_twins",
         syntax_cases,
-        python=lambda sources: [_tree(parse_statement(source).parts[0]) for source in sources],
+        python=lambda sources: [_tree(parse_statement(source).parts[-1]) for source in sources],
         in_r=lambda call: Code(_TREES_IN_R, call.args),
     ),
     Contract("parity::designs_of_twins", design_cases, python=_design, in_r=_design_in_r),
@@ -202,6 +231,12 @@ CONTRACTS = [
         rounding_cases,
         python=base.round,
         in_r=lambda call: Call("round", call.args),
+    ),
+    Contract(
+        "parity::helpers_of_twins",
+        helper_cases,
+        python=lambda name, x: _HELPERS[name](x),
+        in_r=lambda call: Code(_HELPERS_IN_R, call.args),
     ),
     Contract("parity::stream_of_twins", stream_cases, python=_draws, in_r=_draws_in_r),
 ]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from parity import agreement
+from parity import Ratings, agreement
 from parity._evidence.parity.native import Options, fields, native_contract
 from parity._evidence.parity.ratings import crowd, herds, laid_out
 from parity._evidence.score_data import SHROUT_FLEISS, drawn
@@ -35,6 +35,7 @@ def limits_cases() -> dict[str, Options]:
         "missing": {"ratings": gaps, "coverage": 0.8, "confidence_level": 0.9},
         "delta": {"ratings": pairs, "interval": "delta"},
         "ratios": {"ratings": np.abs(pairs) + 1, "ratios": True},
+        "one-replicate": {"ratings": pairs, "subjects": [0, *range(19)]},
         "paired": replicated,
         "unpaired": replicated | {"replicates": "unpaired"},
         "unpaired-delta": replicated | {"replicates": "unpaired", "interval": "delta"},
@@ -53,13 +54,16 @@ def error_cases() -> dict[str, Options]:
         "new-raters": judges | {"raters": "random"},
         "pairs": {"ratings": drawn(1, 20, 2)},
         "gaps": {"ratings": _GAPS},
+        "unrated-subject": {"ratings": np.insert(SHROUT_FLEISS, 2, np.nan, axis=0)},
         "two-panels": {"ratings": np.where(np.kron(np.eye(2), np.ones((6, 2))), drawn(5, 12, 4), np.nan)},
         "anonymous": {"ratings": _GAPS, "layout": "anonymous"},
     }
 
 
 def _icc(ratings: Any, **options: Any) -> Options:
-    return fields(agreement.icc(ratings, model="twoway", interval=None, **options), "estimate")
+    return fields(
+        agreement.icc(Ratings.from_wide(ratings), model="twoway", interval=None, **options), "estimate"
+    )
 
 
 def reml_cases() -> dict[str, Options]:
@@ -67,6 +71,7 @@ def reml_cases() -> dict[str, Options]:
         "agreement": {"ratings": _GAPS},
         "consistency": {"ratings": _GAPS, "kind": "consistency"},
         "mean": {"ratings": _GAPS, "unit": "average"},
+        "more-raters-than-subjects": {"ratings": _GAPS[:9].T},
         "crowd": {"ratings": crowd(2, 40, 12, [1, 2, 3, 5])},
     }
 
@@ -98,10 +103,11 @@ def occasion_cases() -> dict[str, Options]:
     }
 
 
-def _generalizability(data: Any, sizes: Any = None, target: float = 0.8, **options: Any) -> Options:
+def _generalizability(data: Any, sizes: Any = None, target: Any = None, **options: Any) -> Options:
     study = agreement.generalizability(data, subject="subject", rating="rating", **options)
     study, last = study.decision(sizes or {}), list(study.sizes)[-1]
-    needed = (study.needed(last, target=target, coefficient=name) for name in ("g", "phi"))
+    goal = {"target": target} if target else {}
+    needed = (study.needed(last, **goal, coefficient=name) for name in ("g", "phi"))
     return (
         _estimates(study)
         | {str(name): column.to_numpy() for name, column in study.components.items()}
@@ -112,10 +118,12 @@ def _generalizability(data: Any, sizes: Any = None, target: float = 0.8, **optio
 def generalizability_cases() -> dict[str, Options]:
     crossed, facets = _study(3, subject=8, item=3, rater=2), ["item", "rater"]
     one = _study(4, subject=10, rater=3)
+    centred = one["rating"] - one.groupby("rater")["rating"].transform("mean")
     three = _study(5, subject=5, item=2, occasion=2, rater=3)
     return {
         "raters": {"data": one, "facets": ["rater"], "target": 0.95},
         "raters-with-gaps": {"data": _study(4, 0.2, subject=12, rater=4), "facets": ["rater"]},
+        "like-raters": {"data": one.assign(rating=centred.round(2)), "facets": ["rater"]},
         "own-raters": {"data": one.assign(rater=range(30)), "facets": ["rater"]},
         "crossed": {"data": crossed, "facets": facets, "confidence_level": 0.9},
         "decision": {"data": crossed, "facets": facets, "sizes": {"item": 8, "rater": 1}, "target": 0.9},

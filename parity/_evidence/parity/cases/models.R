@@ -61,7 +61,7 @@ fit <- function(studies, ...) {
 }
 prediction <- function(studies, at = NULL, at_level = 0.95, form = NULL, moderators = NULL, ...) {
   fit <- model(studies, moderators, ...)
-  x <- if (!is.null(at)) tail(design(rbind(studies[moderators], at), moderators), nrow(at))
+  x <- if (!is.null(at)) tail(design(rbind(studies[moderators], at[moderators]), moderators), nrow(at))
   predicted(fit, unname(x), fit$k - fit$p - 1, level = at_level)
 }
 refits <- function(fits) {

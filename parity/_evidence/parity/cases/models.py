@@ -117,6 +117,13 @@ def prediction_cases() -> dict[str, Options]:
         "row": {"studies": _few(), "moderators": ["dose", "arm"], "at": at[:1], "form": "row"},
         "dict": {"studies": _few(), "moderators": ["arm"], "at": at[["arm"]], "form": "dict"},
         "categories": {"studies": _few(), "moderators": ["dose", "arm"], "at": at},
+        "row-with-more": {"studies": _few(), "moderators": ["dose"], "at": at[:1], "form": "row"},
+        "array-of-two": {
+            "studies": _few(),
+            "moderators": ["dose", "n"],
+            "at": at[:1].assign(n=50)[["dose", "n"]],
+            "form": "array",
+        },
     }
 
 
@@ -274,6 +281,8 @@ def permutation_cases() -> dict[str, Options]:
     common = {"studies": _few(), "n_resamples": 9, "method": "DL"}
     return {
         "signs": common,
+        "tied-signs": common
+        | {"studies": _few(4).assign(yi=[0.2, -0.2, 0.5, 0.2], vi=0.1), "n_resamples": 16},
         "every-sign": common | {"studies": _few(4), "n_resamples": 16},
         "moderators": common | {"moderators": ["dose", "year"]},
     }

@@ -62,6 +62,7 @@ def difference_cases() -> dict[str, Options]:
         "binary": {"ratings": draw(1, 50, 3, [0, 1])},
         "weighted": {"ratings": draw(2, 60, 3, [1, 2, 3], 0.1), "weights": "linear", "confidence_level": 0.9},
         "extremes": {"ratings": extremes},
+        "one-of-a-kind": {"ratings": _repeated({(1, 1, 1): 6, (1, 2, 1): 1, (2, 2, 3): 1, (4, 4, 4): 3})},
     }
 
 

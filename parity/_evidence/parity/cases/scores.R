@@ -17,7 +17,7 @@ robust <- function(rho, k, slope, columns, means, variance, pool = NULL, centre 
   v <- 2 * k / ((k - 1) * (n - 1)); df <- n - 1
   if (between * within > 1e-12) {
     trust <- n / (n + 10); v <- v + trust * (variance_of(slope) * (k / (between * within))^2 - v)
-    df <- min(df, 2 / (trust^2 * (sum(slope^4) / sum(slope^2)^2 - 1 / n)))
+    df <- min(df, 2 / (trust^2 * max(sum(slope^4) / sum(slope^2)^2 - 1 / n, 0)))
   }
   gaps <- lapply(columns, function(scores) diff(sort(unique(signif(scores, 12)))))
   step <- mean(sapply(Filter(length, gaps), function(gap)
@@ -32,7 +32,7 @@ robust <- function(rho, k, slope, columns, means, variance, pool = NULL, centre 
     }
     more <- unname(sqrt((sampling * c(between, within))^2 + (0.6 * log(tail) * unseen)^2 + raters^2))
     b <- between + c(0, more[1]); w <- within + c(more[2], 0)
-    (b - w) / (b + (k - 1) * w)
+    pmin((b - w) / (b + (k - 1) * w), c(rho, 1))
   }
 }
 
@@ -67,7 +67,7 @@ score_index <- function(x, used, of, analytic, classical, floor, null_value = 0,
                         confidence_level = 0.95, n_resamples = 0, clusters = NULL, layout = NULL) {
   unit <- units_of(used, clusters)
   found <- list(estimate = of(rep(1, nrow(x))), n_subjects = nrow(x), n_ratings = sum(!is.na(x)), n_raters = ncol(x),
-    null_value = null_value, range = c(floor, 1), classical = if (is.null(clusters)) classical)
+    null_value = null_value, range = c(min(floor, of(rep(1, nrow(x)))), 1), classical = if (is.null(clusters)) classical)
   by_unit <- function(of) drop(rowsum(slopes(of, seq_len(nrow(x))), unit))
   if (is_bootstrap(interval)) found <- c(found, bootstrapped(of, unit, interval, n_resamples))
   else if (!is.null(interval)) {

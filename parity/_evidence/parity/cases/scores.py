@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from parity import agreement
+from parity._core.types import Floats
 from parity._evidence.parity.native import Options, fields, native_contract
 from parity._evidence.parity.ratings import coefficient_fields, crowd, draw, herds, laid_out, with_stream
-from parity._evidence.score_data import IDENTICAL, SHROUT_FLEISS, WEAK, drawn
+from parity._evidence.score_data import IDENTICAL, OFFSET, OPPOSED, SHROUT_FLEISS, WEAK, drawn
 from parity._rsession.expressions import Call
 from parity.validation._internal import ITERATIVE
 
@@ -30,6 +31,10 @@ def index_cases(**variant: Any) -> dict[str, Options]:
         "grades": {"ratings": grades},
         "continuous": {"ratings": drawn(1, 20, 3, decimals=7), "confidence_level": 0.9},
         "two-raters": {"ratings": WEAK},
+        "offset": {"ratings": OFFSET},
+        "opposed": {"ratings": OPPOSED},
+        "three-subjects": {"ratings": WEAK[1:4]},
+        "tiny-and-negative": {"ratings": (WEAK - 9) * 1e-45},
         "missing": {"ratings": gaps},
         "clusters": {"ratings": gaps, "clusters": herds(24)},
         "no-interval": {"ratings": grades, "interval": None},
@@ -37,6 +42,10 @@ def index_cases(**variant: Any) -> dict[str, Options]:
         "studentized": resampled | {"interval": "studentized", "clusters": herds(25)},
     }
     return {name: options | variant for name, options in cases.items()}
+
+
+def _few_gaps() -> Floats:
+    return drawn(7, 9, 3, missing=0.15)
 
 
 def icc_cases() -> dict[str, Options]:
@@ -48,6 +57,7 @@ def icc_cases() -> dict[str, Options]:
         "C1": {"model": "twoway", "kind": "consistency"},
     }
     cases = {f"{form}-{name}": case for form in forms for name, case in index_cases(**forms[form]).items()}
+    cases["Ak-opposed"]["ratings"] = OPPOSED + np.arange(4)[:, None] % 2  # Those of A1 lie past its pole.
     for form, options in forms.items():
         judges = options | {"ratings": SHROUT_FLEISS}
         cases[f"{form}-F"] = judges | {"interval": "F", "null_value": 0.2, "confidence_level": 0.9}
@@ -65,6 +75,12 @@ def icc_cases() -> dict[str, Options]:
         "gaps-F": gaps | {"unit": "average", "interval": "F", "null_value": 0.3},
         "gaps-new-raters": gaps | {"raters": "random"},
         "gaps-studentized": gaps | {"interval": "studentized", "n_resamples": 9, "confidence_level": 0.6},
+        "gaps-empty-row-and-column": gaps | {"ratings": np.pad(_few_gaps(), (1, 0), constant_values=np.nan)},
+        "gaps-like-raters": gaps | {"ratings": _few_gaps() - np.nanmean(_few_gaps(), axis=0).round(1)},
+        "gaps-few-to-spare": gaps | {"ratings": np.where(np.eye(6, 4)[:, ::-1], np.nan, SHROUT_FLEISS)[:4]},
+        "many-scores": {"ratings": draw(4, 101, 40, [1, 2, 4])},
+        "one-constant-rater": {"ratings": np.column_stack([WEAK, [3] * 5]), "model": "twoway"},
+        "new-raters-alike": forms["A1"] | {"ratings": WEAK, "raters": "random"},
         "long": {"ratings": drawn(6, 15, 5, missing=0.3), "layout": "long"},
         "crowd": {"ratings": crowd(2, 20, 40, [1, 2, 3, 5]), "layout": "long"},
         "unrated-subject": {"ratings": np.insert(SHROUT_FLEISS, 2, np.nan, axis=0)},
@@ -93,6 +109,12 @@ def _summary(ratings: Any, **options: Any) -> Options:
     return {"level": result.level, "sections": [section(each) for each in result.sections]}
 
 
+def _one_in_each(n: int, raters: int, spared: int) -> Any:
+    """One cell of each subject in turn, but for the first few subjects."""
+    subject, rater = np.indices((n, raters))
+    return (subject % raters == rater) & (subject >= spared)
+
+
 def summary_cases() -> dict[str, Options]:
     grades, scores = draw(1, 24, 3, [1, 2, 3], 0.05), drawn(2, 12, 2)
     return {
@@ -102,6 +124,9 @@ def summary_cases() -> dict[str, Options]:
         "measurements": {"ratings": drawn(1, 20, 3), "raters": "random", "scale": "cicchetti"},
         "few-measurements": {"ratings": scores[:7], "interval": "F", "confidence_level": 0.9},
         "groups": {"ratings": scores, "level": "ratio", "by": [2, 1] * 6, "scale": None},
+        "three-groups": {"ratings": scores, "level": "interval", "by": [2, 1, 3, 3] * 3, "scale": None},
+        "two-complete": {"ratings": np.where(_one_in_each(9, 3, 2), np.nan, grades[:9]), "level": "nominal"},
+        "near-the-paradox": {"ratings": np.array([[1, 1]] * 13 + [[1, 2], [2, 1], [3, 1], [2, 2], [3, 3]])},
         "weights": {"ratings": grades[:, :2], "level": "interval", "weights": "quadratic"},
         "bootstrap": {"ratings": scores, "interval": "normal", "n_resamples": 9, "clusters": herds(12)},
     }
@@ -128,6 +153,10 @@ def assess_cases() -> dict[str, Options]:
         "two-raters": {"ratings": gaps[:, :2]},
         "the-same-raters": {"ratings": complete, "level": "nominal", "by": [2, 1] * 12},
         "gaps": {"ratings": gaps},
+        "nearly-two-way": {
+            "ratings": np.where(np.eye(4) + np.eye(4, k=1), drawn(1, 4, 4), np.nan),
+            "level": "interval",
+        },
         "chosen": {"ratings": complete, "level": "ordinal", "coefficient": "gwet_ac"},
         "measurements": {"ratings": drawn(1, 20, 3)},
         "measurements-with-gaps": {"ratings": drawn(3, 20, 3, missing=0.1)},
@@ -169,6 +198,7 @@ def homogeneity_cases() -> dict[str, Options]:
         "stuart-maxwell": {"ratings": pairs},
         "bhapkar": {"ratings": pairs, "method": "bhapkar"},
         "mcnemar": {"ratings": draw(2, 50, 2, [0, 1], right=0.3)},
+        "one-rare-confusion": {"ratings": np.array([[1, 2]] * 40 + [[2, 1]] * 25 + [[2, 3]])},
         "cochran": {"ratings": draw(3, 30, 4, [0, 1])},
         "four-raters": {"ratings": draw(4, 40, 4, [1, 2, 3], 0.05)},
     }
@@ -206,6 +236,9 @@ def kappa_size_cases() -> dict[str, Options]:
     cases = size_cases(
         {"kappa": 0.6, "shares": 0.3, "second_shares": 0.4}, {"kappa": 0.62, "shares": [0.2, 0.3, 0.5]}
     )
+    uneven = {"kappa": 0.3, "null_value": 0.1}
+    cases["common-category"] = uneven | {"shares": [0.8, 0.15, 0.05]}
+    cases["common-of-two"] = uneven | {"shares": 0.9, "second_shares": 0.7}
     del cases["below-2"]  # irr's function for more categories tests upwards only.
     return cases
 

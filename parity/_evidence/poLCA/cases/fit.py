@@ -52,6 +52,12 @@ def fit_cases() -> Iterator[Case]:
     data = drawn(2, 50, (2, 3, 2, 3), 2)
     gaps = drawn(2, 50, (2, 3, 2, 3), 2, missing=0.1)
     yield Case("dropped-missing", fit(gaps, 2, 10), seed=1)
+    plain = drawn(5, 150, (2, 2, 2, 2), 2)
+    yield Case(
+        "defaults",
+        Call("poLCA::poLCA", (fit(plain, 2).args[0], plain), {"verbose": False, "calc.se": False}),
+        seed=2,
+    )
     yield Case("one-step", fit(data, 2, 1), seed=2)
     yield Case("five-starts", fit(data, 3, 8, nrep=5), seed=3)
     yield Case("loose-tolerance", fit(data, 2, 1000, tol=0.01, nrep=3), seed=4)

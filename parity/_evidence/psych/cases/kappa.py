@@ -33,6 +33,8 @@ def kappa_cases() -> Iterator[Case]:
         yield Case(name, kappa(table))
     yield Case("named", kappa(labelled_matrix(NAMED), alpha=0.2, **{"w.exp": 1}))
     yield Case("shares", kappa(np.array([[0.5, 0.125], [0.125, 0.25]]), **{"n.obs": 80}))
+    yield Case("counts-with-n", kappa(TABLE, **{"n.obs": 80}))
+    yield Case("named-columns", kappa(labelled_matrix(pd.DataFrame(TABLE).add_prefix("c"))))
     yield Case("own-weights", kappa(TABLE, CREDIT))
     yield Case("asymmetric-weights", kappa(TABLE, ASYMMETRIC))
     yield Case("weights-of-disagreement", kappa(TABLE, np.array([[0, 1, 4], [1, 0, 1], [4, 1, 0]])))

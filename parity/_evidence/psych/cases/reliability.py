@@ -37,6 +37,8 @@ def alpha_cases() -> Iterator[Case]:
     yield Case("check-keys", alpha(REVERSED, **{"check.keys": True, "warnings": False}))
     gapped = [[8.6, 10, 13, 13], [None, 7, 8, 8.3], [10, 11, 11, 11]]
     yield Case("check-keys-is-pairwise", alpha(gapped, use="complete.obs", **{"check.keys": True}))
+    yield Case("check-keys-first-reversed", alpha(REVERSED[:, [2, 0, 1, 3]], **{"check.keys": True}))
+    yield Case("nearly-symmetric", alpha(np.add(COVARIANCES, 0.5 * np.tri(len(COVARIANCES), k=-1))))
     yield Case("keys-and-check", alpha(REVERSED, [1, -1, 1, 1], **{"check.keys": True}))
     agreeing = [[9.4, 10, 13, 6.8], [11, 12, 14, 8.4], [9.4, 12, 12, 7.8]]
     yield Case("keys-and-nothing-to-check", alpha(agreeing, [1, -1, 1, 1], **{"check.keys": True}))
@@ -89,6 +91,10 @@ def icc_cases() -> Iterator[Case]:
     )
     yield Case("unrated-subject", icc(np.vstack([SHROUT_FLEISS, np.full(4, np.nan)])))
     yield Case("check-keys", icc(REVERSED, lmer=False, **{"check.keys": True}))
+    yield Case(
+        "check-keys-two-reversed",
+        icc(REVERSED[:, [0, 1, 2, 3, 2, 0]] + drawn(3, 15, 6) // 3, lmer=False, **{"check.keys": True}),
+    )
     yield Case("one-rater", icc(SHROUT_FLEISS[:, :1]))
     yield Case("one-subject", icc(SHROUT_FLEISS[:1]))
 

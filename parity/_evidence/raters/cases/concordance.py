@@ -48,6 +48,7 @@ def shared_cases(function: Callable[..., Call], tests: tuple[str, ...]) -> Itera
         "unequal-raters": function(counts_of(SMALL_INCOMPLETE), "MC", 100),
         "ties": function(TIED, "MC", 200),
         "unused-category": function(np.pad(FOUR, ((0, 0), (0, 2))), B=50),
+        "default-resamples": function(TIED, "MC"),
         "perfect": function([[3, 0], [0, 3], [3, 0]], B=20),
         "one-category": function([[3, 0], [3, 0]]),
         "one-resample": function(FOUR, B=1),

@@ -37,6 +37,7 @@ def t_cases() -> Iterator[Case]:
     yield from _location_cases(test)
     yield Case("equal-variances", test(X, Y[:6], **{"var.equal": True, "conf.level": 0.8}))
     yield Case("against-one-value", test(X, Y[:1], **{"var.equal": True}))
+    yield Case("two-values", test(X[:2]))
     yield Case("refuses-one-value", test(X, Y[:1]))
     yield Case("refuses-constant", test([2, 2, 2]))
 
@@ -49,6 +50,7 @@ def wilcox_cases() -> Iterator[Case]:
     yield Case("50-values-exact", test(many, exact=True))
     yield Case("50-in-the-second", test(X, many))
     yield Case("approximate", test(X, Y, exact=False, correct=False))
+    yield Case("one-value-each", test(X[:1], Y[:1]))
     yield Case("a-zero", test([*X, 0]))
     yield Case("equal-but-for-sign", test([1, -1, 2, 3, 4]))
     yield Case("only-zeros", test([0, 0, 0]))
@@ -74,6 +76,7 @@ def chi_squared_cases() -> Iterator[Case]:
     yield Case("two-by-three", test([[12, 5, 3], [7, 9, 11]]))
     yield Case("counts", test([12, 5, 9]))
     yield Case("variables", test([*"aabbabab", None, "b"], [1, 2, 2, 2, 1, 3, 1, 3, 1, None]))
+    yield Case("empty-row", test([[12, 3], [0, 0], [7, 11]]))
     yield Case("empty-column", test([[12, 0, 3], [7, 0, 11]]))
     yield Case("refuses-negative", test([12, -5, 9]))
     yield Case("refuses-one-level", test(list("aaaa"), [1, 2, 2, 1]))
