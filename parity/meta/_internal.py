@@ -77,7 +77,8 @@ from parity.meta._models.multilevel.dependence import (
     outcome_correlations,
     scaled,
 )
-from parity.meta._models.multilevel.estimation import UndeterminedError, fit_terms
+from parity.meta._models.multilevel.estimation import fit_terms
+from parity.meta._models.multilevel.likelihood import UndeterminedError
 from parity.meta._models.multilevel.random_effect import (
     among,
     holding,

@@ -85,6 +85,8 @@ def more_models() -> dict[str, Call]:
     apart = data.assign(study=data["study"].where(data["outcome"] != "c", -1 - data["id"]))
     perfect = correlated(data[:12]).replacing(rho=1)
     twice = pd.concat([data[:12], data[:1].assign(yi=0.3)], ignore_index=True)
+    again = twice.assign(vi=[*twice["vi"][:12], 1.1 * twice["vi"][0]])
+    larger = data.assign(yi=(100 * data["yi"]).round(), outcome=data["id"] % 2)
     starts = {"tau2.init": 0.3, "rho.init": 0.2, "gamma2.init": 0.2, "phi.init": 0.4, "nearpd": True}
     return {
         **{name: model(struct=name) for name in ("ID", "DIAG", "AR", "HAR")},
@@ -109,10 +111,13 @@ def more_models() -> dict[str, Call]:
         "matrix-with-gaps": model("~ 1 | study", v=correlated(data), data=gaps, subset=-2),
         "weight-matrix": model("~ 1 | study/id", W=vcalc(1, data["study"], obs=data["id"], rho=-0.2)),
         "no-sampling-error": model("~ 1 | study/id", v=0),
+        "no-sampling-error-crossed": model(listed("~ 1 | id", "~ 1 | outcome"), v=0, data=larger),
+        "nearly-singular": model("~ 1 | study/id", v=correlated(again), data=again),
         "knha": model("~ 1 | study/id", test="knha"),
         "equal-effects": model("~ 1 | study", v=correlated(data), method="EE"),
         "perfectly-correlated-errors": model(v=perfect, data=data[:12]),
         "refuses-singular-model": model("~ 1 | study/id", v=correlated(twice), data=twice),
+        "refuses-constant-slope": model("~ time | study", struct="GEN", data=data[data["time"] == 2]),
         "refuses-struct": model(struct="XY"),
         "refuses-three-terms": model(listed(BY_OUTCOME, "~ outcome | species", "~ time | id")),
         "refuses-tau2-length": model(struct="UN", tau2=[0.1, 0.2]),

@@ -17,6 +17,7 @@ from parity.meta import ClusterInfluence
 from parity.meta import influence as measure_influence
 from parity.meta._internal import hat_matrix
 from parity.r._language.vectors import texts
+from parity.r._objects.defects import warn_defect
 from parity.r._objects.generics import generic
 from parity.r._objects.printing import Printed, number_grid
 from parity.r._objects.twin import match_arg
@@ -135,6 +136,8 @@ def hatvalues(
 ) -> pd.Series[float] | pd.DataFrame:
     """`stats::hatvalues`: the leverages, which are the diagonal of the hat matrix, or the whole "matrix"."""
     if match_arg("type", type, ("diagonal", "matrix")) == "diagonal":
+        if isinstance(model, RmaMv) and model.native.leverage.max() > 1 + 1e-9:
+            warn_defect("metafor-mv-leverage-above-one", "R reports a leverage above 1 as 1.")
         return series(model.native.leverage, model.row_names)
     check_square(model.native.k)
     return square(hat_matrix(model.native), model.row_names)

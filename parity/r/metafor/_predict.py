@@ -102,7 +102,10 @@ def predict(
         if len(variances) not in (1, len(x)) or (variances < 0).any():
             raise InputError(Argument("hetvar"), f" needs one variance of 0 or more, or {len(x)} of them.")
     level = confidence(level, fit.confidence_level)
-    level = 1 - (1 - level) / len(x) if adjust else level
+    if adjust:  # For the fit's own studies, R counts the incomplete ones too.
+        level = 1 - (1 - level) / (
+            len(object.setting.subset) if newmods is None and fit.has_moderators else len(x)
+        )
     found = fit.predict_rows(x, level, _prediction_df(object, predtype or pi_type), variances)
     found = transformed(found, transf, object.own_targs(transf, targs))
     if transf in INTEGRALS:  # These give a mean over the true effects, which leaves nothing to predict.
@@ -123,6 +126,11 @@ def _inner_levels(fit: MultilevelFit, given: Sequence[Any], count: int, own: boo
 
     Unless they are `given`, the fit's `own` estimates have their levels, and a pooled effect has each.
     """
+    for term, asked, name in zip(structured(fit), given, _LEVELS, strict=False):
+        if term.slopes is not None and term.n_variances > 1 and asked is not None:
+            raise UnsupportedError(
+                Argument(name), ' is not supported for the structure "GEN", which has no levels.'
+            )
     terms = {
         f"{kind}.level": (term, asked)
         for term, asked, (kind, _) in zip(structured(fit), given, COMPONENTS, strict=False)

@@ -60,9 +60,10 @@ def random_terms(call: Mapping[str, Any], size: int, subset: Ints, rows: Ints) -
         if structure == "GEN":
             design = model_matrix(f"~ {inner}", data, size)
             names = ["intrcpt"] * design.intercept + list(design.names)
-            term = with_slopes(
-                term, names, np.hstack([np.ones((size, design.intercept + 0)), design.columns])[rows]
-            )
+            slopes = np.hstack([np.ones((size, design.intercept + 0)), design.columns])[rows]
+            if (slopes == slopes[0]).all():
+                raise InputError(f"The inner term `{inner}` has the same value for every estimate.")
+            term = with_slopes(term, names, slopes)
         else:
             term = _with_inner(term, structure, inner, _column(inner, data, size), subset, rows)
         variances, correlations = COMPONENTS[len(others)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -47,12 +48,13 @@ from parity.r.metafor._options import Control, Values, read_control
 from parity.r.metafor._random import random_terms
 from parity.r.metafor._rma_base import REGRESSION, ComponentTable, Rma
 from parity.r.metafor._rma_uni import rma
-from parity.r.metafor._vectors import check_square, single
+from parity.r.metafor._vectors import check_square, series, single
 
 CONTROL = (
     *("optimizer", "optmethod", "rel.tol", "reltol", "iter.max", "eval.max", "maxit", "nearpd", "evtol"),
     *(f"{kind}.init" for kind in KINDS),
 )
+_JOINED = re.compile(r"(?:interaction|paste0?)\((.*)\)")
 
 
 def _together(model: RmaMv, which: int) -> Any:
@@ -62,6 +64,20 @@ def _together(model: RmaMv, which: int) -> Any:
         return None
     check_square(len(terms[0].levels))
     return single(terms[0].together[terms[0].pairs])
+
+
+def _intercepts(model: RmaMv) -> list[Term]:
+    return [term for term in model.native.terms if term.is_intercept]
+
+
+def _factor_names(model: RmaMv) -> Any:
+    """R's `s.names`, which writes `interaction(a, b)` as `a:b`."""
+    names = [term.name for term in _intercepts(model)]
+    shown = [
+        joined[1].replace(" ", "").replace(",", ":") if (joined := _JOINED.fullmatch(name)) else name
+        for name in names
+    ]
+    return series(shown, names) if names else []
 
 
 def _dense(model: RmaMv, times: Callable[[Floats], Floats]) -> Floats:
@@ -89,6 +105,10 @@ class RmaMv(Rma):
         **REGRESSION,
         **{kind: lambda m, kind=kind: single(estimates(m.native, kind)) for kind in KINDS},
         "int.incl": lambda m: m.native.studies.intercept,
+        "s.names": _factor_names,
+        "s.nlevels": lambda m: (
+            single(np.array([x.n_groups for x in _intercepts(m)])) if _intercepts(m) else None
+        ),
         "G": lambda m: covariance_matrix(m.native, 0),
         "H": lambda m: covariance_matrix(m.native, 1),
         "V": lambda m: _dense(m, m.native.sampling.matrix.dot),

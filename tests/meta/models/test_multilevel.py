@@ -331,3 +331,29 @@ def test_groups_held_as_floats_find_their_relatives():
     terms = [meta.RandomEffect(groups, relatedness=TREE) for groups in (SITE, SITE * 1.0)]
     whole, floats = (meta.fit_multilevel(draw()[0], covariance=V, random={"site": x}) for x in terms)
     assert floats.sigma2 == pytest.approx(whole.sigma2)
+
+
+def test_a_variance_reaches_0_without_sampling_errors():
+    yi = 100 * np.cos(np.arange(K))
+    data = {"id": np.arange(K), "site": SITE}
+    fit = metafor.rma_mv(yi, 0, random=["~ 1 | id", "~ 1 | site"], data=data)
+    assert fit.sigma2.tolist() == [pytest.approx(yi.var(ddof=1)), 0]
+    assert fit.native.components[1].status == "on its boundary"
+
+
+def test_a_nearly_singular_model_keeps_its_digits_in_any_order():
+    yi, v = draw()
+    v[1, :3] = v[:3, 1] = 1.02 * v[0, :3]
+    v[1, 1] = 1.02**2 * v[0, 0]
+    random = pd.DataFrame({"study": STUDY, "id": [1, *range(1, K)]})
+    first, second = (
+        meta.fit_multilevel(yi[rows], covariance=v[rows][:, rows], random=random[rows]).sigma2
+        for rows in (slice(None), slice(None, None, -1))
+    )
+    assert first == pytest.approx(second, rel=1e-8)
+
+
+def test_a_likelihood_without_a_maximum_is_refused():
+    yi = [0.1, 0.1, 0.5, 0.5, -0.3, -0.3]
+    with pytest.raises(UnsupportedError, match="keeps rising"):
+        metafor.rma_mv(yi, 0, random="~ 1 | study/id", data={"study": list("aabbcc"), "id": range(6)})

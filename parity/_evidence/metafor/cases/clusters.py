@@ -137,6 +137,8 @@ def cooks_cases(cooks: Callable[..., Call]) -> Iterator[Case]:
 
 def hat_cases(hatvalues: Callable[..., Call]) -> Iterator[Case]:
     yield Case("diagonal", hatvalues(clustered_models()["nested-gaps"]))
+    three = _tiny([1.3, 1.4, 1.5], [0.03, 0.03, 0.02], [5.2, 4.5, 4.7], study=[1, 2, 2])
+    yield Case("above-one", hatvalues(model(three, "~ 1 | study", "~ dose", sigma2=[0.2])))
     yield Case("matrix", hatvalues(model(estimates(3, 9), sigma2=HELD), type="matrix"))
 
 
@@ -177,7 +179,9 @@ CONTRACTS = [
         "robust",
         robust_cases,
         components=(*_ROBUST, *_AS_IN_THE_MODEL, "level", "fit.stats"),
-        excluded=dict.fromkeys(("V", "M", "G", "H", "vvc", "int.incl", "*.levels.comb.k"), "the model's own"),
+        excluded=dict.fromkeys(
+            ("V", "M", "G", "H", "vvc", "int.incl", "*.levels.comb.k", "s.n*"), "the model's own"
+        ),
     ),
     _method("predict", predict_cases, "robust.rma", components=PREDICTED),
     _method(

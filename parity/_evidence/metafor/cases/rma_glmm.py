@@ -80,6 +80,16 @@ def glmm_cases() -> Iterator[Case]:
     }
     arms = pd.DataFrame(rare).assign(arm=list("ab" * 8))
     yield Case("IRR-saturated-diverges", glmm("IRR", arms, "~ arm - 1", model="CM.EL", drop00=False))
+    yield Case("PLO-perfect-fit", rma_glmm(measure="PLO", xi=[3, 6, 3], ni=[20, 40, 20]))
+    seven = {
+        "events1": [5, 56, 54, 23, 11, 23, 11],
+        "n1": [84, 104, 104, 104, 101, 46, 46],
+        "events2": [3, 45, 20, 47, 15, 45, 43],
+        "n2": [58, 124, 125, 120, 73, 107, 125],
+        "dose": [5.5, 2.671, 8.224, 7.733, 2.617, 5.736, 5.877],
+    }
+    noisy = glmm("OR", pd.DataFrame(seven), "~ dose", model="UM.RS", method="EE")
+    yield Case("as-shipped-OR-UM.RS", noisy, tighten=False)
     yield Case("OR-twenty-parameters", glmm("OR", trials(2, 18)))
     yield Case("OR-nineteen-parameters", glmm("OR", trials(2, 17)))
     control: dict[str, Any] = {
@@ -121,6 +131,7 @@ def tightened(call: Call) -> Code:
             control["optCtrl"] = {"rel.tol": 1e-13, "sing.tol": 1e-20}  # No integral adds noise here.
         # The other way to sum the probabilities of a table is too noisy to integrate this closely.
         own = {name: value for name, value in call.kwargs.get("control", {}).items() if name != "dnchgcalc"}
+        control["glmerCtrl"] |= {name: x for name, x in own.get("glmerCtrl", {}).items() if "check." in name}
         return call.replacing(control=own | control)
 
     return Code("tryCatch($1, error = function(e) $2)", (with_tolerance(1e-13), with_tolerance(1e-10)))
@@ -205,6 +216,7 @@ CONTRACTS = [
         newmods=_NEW,
         slope={"newmods": 1, "intercept": False},
         bonferroni={"newmods": [1, 6], "adjust": True, "pi.type": "Riley"},
+        bonferroni_own={"adjust": True},
         integral={"transf": EXP_INT},
         targs={"transf": EXP_INT, "targs": 0.3},
     ),

@@ -218,6 +218,7 @@ def profile_cases(profile: Callable[..., Call]) -> Iterator[Case]:
     yield Case("rho", profile(models["CAR"], rho=1, **few | {"steps": [0.1, 0.4]}))
     for name in ("gamma2", "phi"):
         yield Case(name, profile(general.second_term(), **{name: 1}, xlim=[0.2, 0.6], **few))
+    yield Case("lower-peak", profile(model(TWO_PEAKS, "~ 1 | study"), **few))
     yield Case("refuses-held", profile(models["two-terms"], phi=1, **few))
 
 
@@ -264,7 +265,7 @@ COMPONENTS: tuple[str, ...] = (
 )
 COMPONENTS += ("gamma2", "phi", "k", "p", "m", "QE", "QEp", "QM", "QMdf", "QMp", "int.only", "yi", "vi", "X")
 COMPONENTS += ("btt", "parms", "measure", "method", "test", "level", "fit.stats")
-COMPONENTS += ("int.incl", "G", "H", "vvc", "g.levels.comb.k", "h.levels.comb.k")
+COMPONENTS += ("int.incl", "G", "H", "vvc", "g.levels.comb.k", "h.levels.comb.k", "s.names", "s.nlevels")
 _FOR_PLOTS = {
     f"*{name}": "for the plot" for name in ("xlim", "ylim", "xlab", "title", "exp", "sqrt", "I2", "H2")
 }

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from parity._evidence.metafor.oracles.rma_mv import STAY, at_maximum, estimates_a_variance
+from parity._evidence.metafor.oracles.rma_mv import at_maximum, estimates_a_variance, unmoved
 from parity._evidence.oracles.refusal import unless_refused
 from parity._rsession.expressions import Call, Code
 from parity.validation._internal import AskR
 from parity.validation.errors import RRefusedError
 
-_LAYOUT = """local({fit <- $1; rows <- which(fit$not.na); cluster <- eval(quote($2), fit$data)
-stopifnot(length(cluster) %in% c(0, length(fit$not.na)))
-cluster <- if (is.null(cluster)) fit$slab[rows] else cluster[rows]
+_LAYOUT = """local({fit <- $1; rows <- fit$ids[fit$not.na]; cluster <- eval(quote($2), fit$data)
+stopifnot(length(cluster) %in% c(0, fit$k.all))
+cluster <- if (is.null(cluster)) fit$slab[fit$not.na] else cluster[rows]
 labels <- if (is.null(quote($2))) cluster else sort(unique(cluster))
 list(rows = rows, members = match(cluster, labels), labels = as.list(as.character(labels)),
   names = as.list(make.names(rownames(fit$beta))), x = c(fit$X))})"""
@@ -35,11 +35,11 @@ def refits_a_model(call: Call) -> bool:
     """Whether the call refits a plain model of `rma.mv`, and estimates its variances afresh."""
     model = call.args[0]
     is_plain = isinstance(model, Call) and model.function == "metafor::rma.mv"
-    return is_plain and call.argument("reestimate", default=True) and "subset" not in model.kwargs
+    return is_plain and call.argument("reestimate", default=True)
 
 
 def _layout(call: Call, r: AskR) -> dict[str, Any]:
-    found = dict(r(Code(_LAYOUT, (call.args[0].replacing(control=STAY), call.argument("cluster")))))
+    found = dict(r(Code(_LAYOUT, (unmoved(call.args[0]), call.argument("cluster")))))
     found |= {name: np.array(found[name], int, ndmin=1) for name in ("rows", "members")}
     return found | {"x": np.array(found["x"]).reshape(-1, len(found["rows"])).T}
 

@@ -2,9 +2,10 @@
 
 # The components stand in one vector, with `kind` naming each. `least(held)` minimizes −2 log-likelihood over
 # those that are NA, by Newton steps from several starts. It moves standard deviations where a term has
-# several, and the Cholesky factor of an unstructured matrix that is wholly free.
+# several. Of an unstructured matrix it moves the Cholesky factor or, if a part is held, that factor's angles.
 DENSE = """
-fit <- $1; y <- c(fit$yi); X <- fit$X; reml <- fit$method == "REML"; V <- as.matrix(fit$V)
+fit <- $1; y <- c(fit$yi); reml <- fit$method == "REML"; V <- as.matrix(fit$V)
+X <- qr.Q(qr(fit$X)); y <- c(y - X %*% crossprod(X, y)); size <- mean(y^2) + min(fit$vi)
 D <- if (fit$withS) lapply(seq_along(fit$mf.s), function(j) {
   g <- as.character(fit$mf.s[[j]])
   if (isTRUE(fit$Rfix[j][[1]])) unname(fit$R[[j]][g, g]) else 1 * outer(g, g, "==")})
@@ -18,44 +19,91 @@ terms <- c(if (fit$withG) list(term(1, fit$G, fit$Z.G1, fit$Z.G2, "tau2", "rho")
 lowest <- ifelse(is_r, -1, 0); is_sd <- logical(length(kind))
 for (t in terms) {is_sd[t$v] <- length(t$v) > 1; if (t$struct == "CAR") lowest[t$r] <- 1e-12}
 loose <- function(t) t$struct %in% c("UN", "GEN")
-inner <- function(t, x, factored) {
+turned <- function(r, free, J) {
+  R <- L <- 0 * diag(J); R[lower.tri(R)] <- r; R <- R + t(R)
+  fixed <- L; fixed[lower.tri(L)] <- !free; fixed <- fixed + t(fixed); o <- order(-rowSums(fixed))
+  for (i in 1:J) {
+    a <- o[i]; left <- 1
+    for (j in seq_len(i - 1)) {
+      b <- o[j]
+      L[a, j] <- if (fixed[a, b]) (R[a, b] - sum(L[a, ] * L[b, ])) / L[b, j] else left * sin(R[a, b])
+      left <- if (fixed[a, b]) (left^2 - L[a, j]^2)^0.5 else left * cos(R[a, b])
+    }
+    L[a, i] <- left
+  }
+  L %*% t(L)
+}
+inner <- function(t, x, free) {
   J <- ncol(t$Z); I <- diag(J); r <- x[t$r]; L <- 0 * I
-  if (factored) {L[lower.tri(L, TRUE)] <- x[c(t$v, t$r)]; return(L %*% base::t(L))}
+  if (loose(t) && all(free[c(t$v, t$r)])) {L[lower.tri(L, TRUE)] <- x[c(t$v, t$r)]; return(L %*% base::t(L))}
   when <- if (t$struct == "CAR") as.numeric(t$names) else 1:J
-  C <- if (loose(t)) {L[lower.tri(L)] <- r; I + L + base::t(L)}
+  C <- if (loose(t) && any(free[t$r])) turned(r, free[t$r], J)
+    else if (loose(t)) {L[lower.tri(L)] <- r; I + L + base::t(L)}
     else if (grepl("AR", t$struct)) r^abs(outer(when, when, "-")) else I + r * (1 - I)
   C * (if (length(t$v) > 1) outer(x[t$v], x[t$v]) else x[t$v])
 }
 least <- function(held) {
   free <- is.na(held); low <- lowest; high <- ifelse(is_r, 1, Inf)
   factored <- vapply(terms, function(t) loose(t) && all(free[c(t$v, t$r)]), NA)
-  for (t in terms[factored]) {low[c(t$v, t$r)] <- -Inf; high[t$r] <- Inf}
+  for (t in Filter(loose, terms)) {low[t$r] <- -Inf; high[t$r] <- Inf}
+  for (t in terms[factored]) low[t$v] <- -Inf
   base <- ifelse(is_sd, sqrt(abs(held)), held); whole <- function(x) replace(base, free, x)
-  inners <- function(x) Map(inner, terms, list(whole(x)), factored)
+  inners <- function(x) Map(inner, terms, list(whole(x)), list(free))
   marginal <- function(x) Reduce("+", c(Map("*", whole(x)[kind == "sigma2"], D),
     Map(function(t, G) t$Z %*% G %*% base::t(t$Z) * t$same, terms, inners(x))), V)
-  at <- function(x, slope = FALSE) {
-    valid <- all(unlist(Map(function(t, G) !loose(t) || min(eigen(G)$values) > -1e-9, terms, inners(x))))
-    root <- tryCatch(chol(marginal(x)), error = function(e) NULL)
-    if (is.null(root) || !(valid || slope)) return(if (slope) 0 * x else 1e10)
-    W <- chol2inv(root); B <- crossprod(X, W %*% X); P <- W - W %*% X %*% solve(B, crossprod(X, W))
-    if (!slope) return(2 * sum(log(diag(root))) + c(reml * determinant(B)$modulus + y %*% P %*% y))
-    A <- (if (reml) P else W) - tcrossprod(P %*% y)
-    sapply(seq_along(x), function(j) sum(A * Im(marginal(x + 1e-30i * (seq_along(x) == j)))) * 1e30)
+  seen <- NULL; kept <- NULL
+  solved <- function(x) {
+    if (identical(x, seen)) return(kept)
+    seen <<- x + 0; kept <<- tryCatch({
+      for (G in inners(x)[vapply(terms, loose, NA)]) stopifnot(eigen(G, TRUE)$values >= -1e-9 * max(G))
+      root <- chol(marginal(x)); W <- chol2inv(root); WX <- W %*% X; B <- chol(crossprod(X, WX))
+      P <- W - WX %*% chol2inv(B) %*% t(WX); Py <- c(P %*% y)
+      stopifnot(min(diag(root)^2 / colSums(root^2)) > 1e-13)
+      value <- 2 * sum(log(diag(root)), reml * log(diag(B))) + sum(y * Py)
+      list(value = value, A = if (reml) P else W, Py = Py)
+    }, error = function(e) NULL)
   }
+  at <- function(x) if (is.null(solved(x))) 1e100 else kept$value
+  slope <- function(x) if (is.null(solved(x))) 0 * x else sapply(seq_along(x), function(j) {
+    change <- if (kind[free][j] == "sigma2") D[[which(free)[j]]]
+      else Im(marginal(x + 1e-30i * (seq_along(x) == j))) * 1e30
+    sum(kept$A * change) - sum(colSums(change * kept$Py) * kept$Py)
+  })
   if (!any(free)) return(list(values = held, value = at(numeric())))
-  size <- var(y) + min(fit$vi); unit <- ifelse(is_r, 1, ifelse(is_sd, sqrt(size), size))[free]
+  unit <- ifelse(is_r, 1, ifelse(is_sd, sqrt(size), size))
+  for (t in terms[factored]) unit[t$r] <- sqrt(size)
+  unit <- unit[free]; low <- low[free]; high <- high[free]
   bend <- function(x) {
-    at_x <- at(x, TRUE); h <- 1e-7 * (unit / 100 + abs(x))
-    H <- sapply(seq_along(x), function(j) (at(replace(x, j, x[j] + h[j]), TRUE) - at_x) / h[j])
+    at_x <- slope(x); h <- 1e-6 * (unit / 100 + abs(x)) * ifelse(x > high - 1e-5, -1, 1)
+    H <- sapply(seq_along(x), function(j) (slope(replace(x, j, x[j] + h[j])) - at_x) / h[j])
     as.matrix(H + t(H)) / 2
   }
-  starts <- if (length(terms)) outer(c(0.2, 0.6), unit)
+  starts <- if (length(terms) || length(y) > 100) outer(c(0.2, 0.6), unit)
     else as.matrix(expand.grid(lapply(unit, "*", c(0, 0.1, 2))))
   if (any(is_r)) starts <- rbind(starts, unit * ifelse(is_r[free], -0.2, 0.7))
-  ends <- apply(starts, 1, function(start) nlminb(unname(start), at, function(x) at(x, TRUE), bend,
-    lower = low[free], upper = high[free], control = list(rel.tol = 1e-14, x.tol = 1e-12, sing.tol = 0)))
-  best <- ends[[which.min(sapply(ends, "[[", "objective"))]]; values <- whole(best$par)
+  if (all(apply(starts, 1, at) == 1e100)) starts <- sweep(starts, 2, ifelse(is_r[free], 1, 1e-3), "*")
+  ends <- apply(starts, 1, function(start) nlminb(unname(start), at, slope, bend, scale = 1 / unit,
+    lower = low, upper = high, control = list(rel.tol = 1e-12, x.tol = 1e-10, sing.tol = 0)))
+  # The last steps go by the slopes alone, since rounding hides the peak in the values.
+  pull <- function(x) {g <- slope(x); g * unit * ((x > low | g < 0) & (x < high | g > 0))}
+  settled <- function(end) {
+    for (step in 1:20) {
+      x <- end$par; g <- pull(x); moving <- g != 0; if (sum(g^2) < 1e-22) break
+      H <- eigen((bend(x) * unit %o% unit)[moving, moving], TRUE); bent <- H$values > 1e-12 * max(H$values)
+      along <- ifelse(bent, c(g[moving] %*% H$vectors) / H$values, 0)
+      x <- pmin(pmax(replace(x, moving, x[moving] - unit[moving] * H$vectors %*% along), low), high)
+      if (sum(pull(x)^2) >= sum(g^2) || at(x) > end$objective + 1e-7 * (1 + abs(end$objective))) break
+      end <- list(par = x, objective = at(x))
+    }
+    end
+  }
+  # An end on the way to a singular matrix is no maximum, however high it is.
+  is_peak <- function(end) end$objective < 1e100 &&
+    (max(abs(pull(end$par))) < 1e-3 || kappa(marginal(end$par), exact = TRUE) < 1e4)
+  ends <- ends[order(sapply(ends, "[[", "objective"))]
+  for (end in ends) if (is_peak(best <- settled(end))) break
+  if (!is_peak(best)) best <- ends[[1]]
+  values <- whole(best$par)
   for (i in seq_along(terms)) {
     t <- terms[[i]]; G <- inners(best$par)[[i]]; varies <- diag(G) > 1e-13 * size
     values[t$v] <- (diag(G) * varies)[seq_along(t$v)]
@@ -64,7 +112,7 @@ least <- function(held) {
     lags <- (row(G) - col(G))[crossprod(t$Z, t$same %*% t$Z) > 0]
     if (t$struct %in% c("AR", "HAR") && all(lags %% 2 == 0)) values[t$r] <- abs(values[t$r])
   }
-  R <- diag(length(y)) - reml * tcrossprod(qr.Q(qr(X))); shared <- which(free & kind == "sigma2")
+  R <- diag(length(y)) - reml * tcrossprod(X); shared <- which(free & kind == "sigma2")
   same <- sapply(D[shared], function(a) Position(function(b) max(abs(R %*% (a - b) %*% R)) < 1e-10, D))
   if (length(shared)) values[shared] <- ave(values[shared], same)
   list(values = ifelse(free, values, held), value = best$objective)
@@ -86,7 +134,38 @@ lapply(setNames(wanted, label[wanted]), function(j) {
   excess <- function(s) min(1e3, least(replace(held, j, s))$value - cut)
   peak <- best$values[j]; far <- c($3, if (is_r[j]) 1 else max(10, 100 * peak))[1]
   for (t in terms) if (t$struct %in% c("AR", "HAR") && j %in% t$r) lowest[j] <- min(0, peak)
-  limit <- function(end) if (excess(end) <= 0) end else uniroot(excess, sort(c(peak, end)), tol = 1e-12)$root
+  limit <- function(end) if (excess(end) <= 0) end else uniroot(excess, sort(c(peak, end)), tol = 1e-13)$root
   c(peak, limit(lowest[j]), limit(far))
 })
+"""
+# The inverse of the information about the components that lie inside their range and bear on the likelihood.
+COVARIANCE = """
+values <- best$values; inside <- is.na(held) & ifelse(is_r, values > lowest & values < 1, values > 0)
+room <- ifelse(is_r, pmin(1 - values, values - lowest), values); change <- diag(length(kind))
+number <- ave(seq_along(kind), kind, FUN = seq_along); place <- seq_along(kind)
+label <- paste0(sub("2", "^2", kind), ifelse(kind %in% kind[number > 1], paste0(".", number), ""))
+as_covariances <- identical($2, "varcov") && all(is.na(held), vapply(terms, loose, NA))
+for (t in terms) {
+  sd <- sqrt(values[t$v]); if (sum(sd > 0) < min(2, length(sd))) inside[t$r] <- FALSE
+  if (!loose(t)) next
+  C <- inner(t, replace(values, t$v, 1), logical(length(kind))); pairs <- which(lower.tri(C), TRUE)
+  nearest <- min(1, if (any(sd > 0)) eigen(C[sd > 0, sd > 0])$values); room[t$r] <- nearest
+  inside[t$r] <- inside[t$r] & sd[pairs[, 1]] * sd[pairs[, 2]] > 0 & nearest > 1e-9
+  suffix <- if (nrow(pairs) > 1) paste0(".", pairs[, 1], ".", pairs[, 2])
+  label[t$r] <- paste0(if (as_covariances) "cov" else kind[t$r], suffix)
+  if (!as_covariances) next
+  for (i in seq_along(t$r)) {
+    own <- pairs[i, ]
+    change[t$r[i], c(t$r[i], t$v[own])] <- prod(sd[own]) * c(1, values[t$r[i]] / 2 / sd[own]^2)
+  }
+  spot <- diag(t$v); spot[pairs] <- t$r; place[c(t$v, t$r)] <- spot[lower.tri(spot, TRUE)]
+}
+found <- matrix(NA_real_, length(kind), length(kind), dimnames = list(label, label)); h <- room[inside] / 50
+if (any(inside)) {
+  half <- function(z) least(replace(values, inside, values[inside] + h * z))$value / 2
+  bend <- numDeriv::hessian(half, 0 * h, method.args = list(d = 0, eps = 1, zero.tol = 1, r = 3))
+  change <- change[inside, inside, drop = FALSE] %*% diag(h, length(h))
+  found[inside, inside] <- change %*% solve(bend, base::t(change))
+}
+place <- place[is.na(held)[place]]; list(vvc = found[place, place, drop = FALSE])
 """

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from parity._evidence.oracles.refusal import unless_refused
 from parity._rsession.expressions import Call, Code
-from parity.validation._internal import AskR
+from parity.validation._internal import AskR, contract_for
 
 # The counts of the fit, as each group's events `y` and non-events `m`, or person-time `t`.
 _COUNTS = """
@@ -45,6 +46,16 @@ _PERFECT_FIT = """local({fit <- $1; equal <- $2$fit.stats$ML[1]; s <- fit$fit.st
   ll <- if (fit$method == "ML") perfect - s$ML[2] / 2 else equal
   s$ML <- c(ll, 2 * (perfect - ll), s$ML[3:5] + 2 * (s$ML[1] - ll)); q <- 2 * (perfect - equal)
   list(QE.LRT = q, QEp.LRT = pchisq(q, fit$QE.df, lower.tail = FALSE), fit.stats = s)})"""
+# A fit of equal effects, with τ² as one more parameter whose estimate is 0.
+_WITH_TAU2 = """local({fit <- $1; m <- fit$parms <- fit$parms + 1; n <- max(fit$k.eff, m + 2)
+  fit$fit.stats$ML[3:5] <- -2 * fit$fit.stats$ML[1] + m * c(2, log(fit$k.eff), 2 * n / (n - m - 1))
+  fit$method <- "ML"; fit})"""
+_WIDE_STEPS = """(function() {
+  shipped <- lme4:::deriv12; on.exit(assignInNamespace("deriv12", shipped, "lme4"))
+  steps <- list(d = 0, eps = 0.01, zero.tol = 1e9, r = 2)
+  assignInNamespace("deriv12", ns = "lme4", function(fun, x, ...)
+    list(gradient = shipped(fun, x, ...)$gradient, Hessian = numDeriv::hessian(fun, x, method.args = steps)))
+  x <- $1; if (length($2)) unclass(x)[intersect(names(x), $2)] else x})()"""
 _TIGHT = {
     "glmCtrl": {"epsilon": 1e-10, "maxit": 100},
     "glmerCtrl": {"tolPwrss": 1e-12, "optimizer": "bobyqa", "optCtrl": {"rhoend": 1e-10, "maxfun": 100_000}},
@@ -103,3 +114,41 @@ def fits_saturated_model_by_glm(call: Call, r: AskR) -> bool:
 def from_perfect_fit(call: Call, r: AskR) -> Any:
     """The saturated model gives every count its own value, so its log-likelihood needs no fitting."""
     return r(Code(_PERFECT_FIT, (call, _quickly(call))))
+
+
+def fails_for_tau2(call: Call, r: AskR) -> bool:
+    """Whether R cannot fit the model, but can without τ²."""
+    model = _model_of(call)
+    asked = """local({fails <- function(fit) inherits(try(fit, silent = TRUE), "try-error")
+    fails($1) && !fails($2)})"""
+    return bool(r(Code(asked, (model, model.replacing(method="EE")))))
+
+
+def _whole(call: Call, source: str, evaluated: Call | Code, r: AskR) -> Any:
+    """R code around a call, with the components of its result that are compared."""
+    contract = contract_for(call)
+    return r(Code(source, (evaluated, (contract and contract.components) or ())))
+
+
+@unless_refused
+def despite_equal_counts(call: Call, r: AskR) -> Any:
+    """R, with lme4 told to accept a constant response. But no τ² can improve on a perfect fit."""
+    model = _model_of(call)
+    fit: Call | Code = model.replacing(control={"glmerCtrl": {"check.response.not.const": "ignore"}})
+    if r(Code("isTRUE($1$fit.stats$ML[2] < 1e-8)", (equal := model.replacing(method="EE"),))):
+        fit = Code(_WITH_TAU2, (equal,))
+    if call is model:
+        return _whole(call, "local({x <- $1; unclass(x)[intersect(names(x), $2)]})", fit, r)
+    return r(Call(call.function, (fit, *call.args[1:]), call.kwargs))
+
+
+def is_fitted_by_lme4(call: Call) -> bool:
+    options = _model_of(call).kwargs
+    is_mixed = options.get("method", "ML") == "ML" or options.get("model") == "UM.RS"
+    return is_mixed and not is_exact_conditional(call)
+
+
+@unless_refused
+def with_wide_steps(call: Call, r: AskR) -> Any:
+    """R, with lme4's second derivatives extrapolated from steps that its noise does not disturb."""
+    return _whole(call, _WIDE_STEPS, call, r)

@@ -17,7 +17,7 @@ import scipy
 
 from parity._core.types import Floats, Ints
 from parity.errors import LimitError
-from parity.meta._models.marginal import constant_within
+from parity.meta._models.marginal import constant_within, group_sums
 from parity.meta._models.multilevel.blocks import MAX_DENSE, Blocks, connected, joined
 from parity.meta._models.multilevel.sampling import SamplingErrors
 from parity.meta._models.multilevel.terms import Term, by_term
@@ -135,10 +135,16 @@ class CovarianceLayout:
         parts = zip(self.terms, by_term(self.terms, components), self.pairs, strict=True)
         return [term.centred_covariance(values, *pairs[:2]) for term, values, pairs in parts]
 
-    def is_singular_at(self, components: Floats) -> bool:
-        """Whether B is singular but for rounding, which can let its Cholesky factorization succeed."""
+    def eigenvalues_at(self, components: Floats) -> Floats:
+        """Those of B. One so small that a Cholesky factorization succeeds only by rounding is 0."""
         entries = self.entries(self._covariances(components))[0] + self.errors
-        return not SamplingErrors.in_blocks(self.blocks, entries).eigenvalues.all()
+        return SamplingErrors.in_blocks(self.blocks, entries).eigenvalues
+
+    @cached_property
+    def alike(self) -> Ints:
+        """A code for each estimate, which those with the same random effects share."""
+        parts = (part for term in self.terms for part in (term.codes, *term.loadings))
+        return np.unique(np.column_stack(list(parts)), axis=0, return_inverse=True)[1].ravel()
 
     def at(self, components: Floats) -> Covariance:
         """M at these values of the components."""
@@ -224,6 +230,9 @@ class Covariance:
     def slopes(self, columns: Floats) -> list[Floats]:
         """tr((M⁻¹ − CC')·∂M) for the matrix C of `columns`, by each covariance of each term's pairs."""
         layout, blocks = self.layout, self.layout.blocks
+        if layout.terms and not layout.sampling.is_definite:
+            # Alike estimates count only by their sum. Their differences can be huge, and would drown it.
+            columns = (group_sums(layout.alike, columns) / np.bincount(layout.alike)[:, None])[layout.alike]
         outer = [(part := columns[rows]) @ part.mT for rows in blocks.members]
         inside = crossing = self.inverse_entries() - np.concatenate([stack.ravel() for stack in outer])
         if layout.q:

@@ -17,17 +17,13 @@ from parity.meta._data.studies import Studies, redundant_columns
 from parity.meta._models.marginal import constant_within
 from parity.meta._models.multilevel.covariance import CovarianceLayout
 from parity.meta._models.multilevel.hierarchy import MAX_LEVELS, Hierarchy
-from parity.meta._models.multilevel.likelihood import GeneralLikelihood
+from parity.meta._models.multilevel.likelihood import GeneralLikelihood, UndeterminedError
 from parity.meta._models.multilevel.result import MultilevelFit, NestedFit
 from parity.meta._models.multilevel.sampling import SamplingErrors
 from parity.meta._models.multilevel.terms import UNEQUAL_VARIANCES, UNSTRUCTURED, Term, held_components
 from parity.meta._models.univariate.solver import Model, Solution, solve
 
 MAX_COMPONENTS = 300
-
-
-class UndeterminedError(InputError):
-    """The likelihood is flat in a variance, so any estimate of it would be arbitrary."""
 
 
 def fit_terms(

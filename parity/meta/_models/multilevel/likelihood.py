@@ -18,13 +18,20 @@ from parity.meta._models.multilevel.covariance import Covariance, CovarianceLayo
 from parity.meta._models.multilevel.terms import UNSTRUCTURED, Term, by_term
 
 FEW_ESTIMATES = 100  # With no more than these, a second peak is a real risk, and further starts cost little.
-_NUDGE = 1e-6  # The step over which exact slopes give second derivatives.
+_NUDGE = 1e-5  # The relative step over which exact slopes give second derivatives.
 _SETTLED = 1e-9  # The last step of Newton's method.
+_NOISE = 1e-7  # The most that rounding is taken to move a deviance, as a share of it.
 _MAX_STEPS = 60
+_STEEP = 1e-3  # A search that ends on a greater slope has not settled.
+_NEARLY_SINGULAR = 1e-4  # The ratio of the eigenvalues of M, below which that is why.
 _ABOVE_ZERO = 1e-9  # The least coordinate of a variance, if the sampling errors alone leave M singular.
 _SINGULAR = (
     "The covariance matrix of the estimates is not positive definite under this model. Check the sampling "
     "covariances and the fixed components."
+)
+_NO_PEAK = (
+    "The likelihood keeps rising as the covariance matrix of the estimates becomes singular, so the variance "
+    "components have no estimate. Look for repeated rows, or choose a simpler structure."
 )
 
 Objective = Callable[[Floats], tuple[float, Floats]]
@@ -42,6 +49,10 @@ class LeastSquares(NamedTuple):
     def misfit(self, restricted: bool) -> float:
         """−2 log-likelihood, without its multiple of log 2π."""
         return self.log_determinant + self.squares + (self.log_information if restricted else 0.0)
+
+
+class UndeterminedError(InputError):
+    """The likelihood is flat in a variance, or has no maximum, so any estimate would be arbitrary."""
 
 
 class SingularError(InputError):
@@ -130,30 +141,54 @@ class GeneralLikelihood:
                 high,
             )
 
-        def components(u: Floats) -> list[Floats]:
-            return [x.values(part) for x, part in zip(coordinates, _divided(coordinates, u), strict=True)]
-
-        if not self.layout.sampling.is_definite and self.layout.is_singular_at(
-            next(self._starts(coordinates))
+        if not (
+            self.layout.sampling.is_definite
+            or self.layout.eigenvalues_at(next(self._starts(coordinates))).all()
         ):
             raise SingularError(_SINGULAR)
         starts = self._starts(coordinates)
         value, u = descend(next(starts)) if start is None else descend(start, is_guess=False)
         # Where a variance is 0 its correlations have no slope, though other values of them may lead downhill.
         stranded = any(
-            x.free[x.term.n_variances :].any() and not part[: x.term.n_variances].all()
-            for x, part in zip(coordinates, components(u), strict=True)
+            x.free[x.term.n_variances :].any() and not x.values(part)[: x.term.n_variances].all()
+            for x, part in zip(coordinates, _divided(coordinates, u), strict=True)
         )
         if not (stranded or value == math.inf):
             # With few estimates a fresh fit tries every start, and a refit checks itself against the first.
             starts = islice(starts, 0 if len(self._columns) > FEW_ESTIMATES else None if start is None else 1)
-        for other, end in map(descend, starts if len(u) else ()):
-            if other < value - 1e-7:
-                value, u = other, end
-        if value == math.inf:
+        # A later start must do clearly better.
+        ends = [(value, u), *((other + 1e-7, end) for other, end in map(descend, starts if len(u) else ()))]
+        peaks = []
+        for _, end in sorted((end for end in ends if end[0] < math.inf), key=lambda end: end[0]):
+            value, u, steepness = _polish(objective, end, low, high)
+            u = self._with_zeros(coordinates, u)
+            peaks.append((_components(coordinates, u), value))
+            if self._is_peak(peaks[-1][0], u, steepness):
+                if steepness > _STEEP:
+                    message = "The variance components did not settle; try a simpler structure."
+                    warnings.warn(message, ConvergenceWarning, stacklevel=5)
+                return peaks[-1]
+        if not peaks:
             raise SingularError(_SINGULAR)
-        value, u = _polish(objective, u, low, high)
-        return np.concatenate([[], *components(u)]), value
+        if start is None:
+            raise UndeterminedError(_NO_PEAK)
+        return peaks[0]
+
+    def _with_zeros(self, coordinates: Sequence[Coordinates], u: Floats) -> Floats:
+        """A variance that was kept just above 0 is 0, if the other terms keep M definite."""
+        for position in np.flatnonzero(u == _ABOVE_ZERO):
+            trial = np.where(np.arange(len(u)) == position, 0.0, u)
+            if self.layout.eigenvalues_at(_components(coordinates, trial)).all():
+                u = trial
+        return u
+
+    def _is_peak(self, components: Floats, u: Floats, steepness: float) -> bool:
+        """Whether the search ended on a maximum, and not on its way to a singular M."""
+        if not len(u) or (self.layout.sampling.is_definite and steepness <= _STEEP):
+            return True
+        eigenvalues = self.layout.eigenvalues_at(components)
+        least = _ABOVE_ZERO if steepness <= _STEEP else _NEARLY_SINGULAR
+        return bool(_ABOVE_ZERO not in u and eigenvalues.min() > least * eigenvalues.max())
 
     def _starts(self, coordinates: Sequence[Coordinates]) -> Iterator[Floats]:
         """The heterogeneity shared evenly; then little and much of it; then nearly all in one term."""
@@ -221,6 +256,11 @@ def _divided(coordinates: Sequence[Coordinates], u: Floats) -> Iterator[Floats]:
         yield u[start : (start := start + len(each.low))]
 
 
+def _components(coordinates: Sequence[Coordinates], u: Floats) -> Floats:
+    parts = zip(coordinates, _divided(coordinates, u), strict=True)
+    return np.concatenate([[], *(each.values(part) for each, part in parts)])
+
+
 def _scales(term: Term, v: Floats, residuals: Floats) -> tuple[Floats, Floats]:
     """For each variance of a term: a typical sampling variance, and that plus the mean squared residual."""
     levels, loadings = term.loadings
@@ -256,16 +296,19 @@ def _descend(objective: Objective, u: Floats, low: Floats, high: Floats) -> tupl
     return first + scale * float(found.fun), found.x
 
 
-def _polish(objective: Objective, u: Floats, low: Floats, high: Floats) -> tuple[float, Floats]:
-    """Newton's method. It goes by the slopes, which locate a peak to twice as many digits as the values."""
+def _polish(objective: Objective, u: Floats, low: Floats, high: Floats) -> tuple[float, Floats, float]:
+    """Newton's method. It goes by the slopes, which locate a peak to twice as many digits as the values.
+
+    Returns the deviance, the point, and the greatest slope that is left.
+    """
     value, gradient = objective(u)
     hessian, last = None, math.inf
     for _ in range(_MAX_STEPS):
         moving = ((u > low) | (gradient < 0)) & ((u < high) | (gradient > 0))
         if not moving.any():
-            return value, u
+            return value, u, 0.0
         if hessian is None:
-            nudges = np.where(u + _NUDGE > high, -_NUDGE, _NUDGE)
+            nudges = _NUDGE * np.maximum(1, np.abs(u)) * np.where(u + _NUDGE > high, -1, 1)
             hessian = (
                 np.array([objective(u + step)[1] - gradient for step in np.diag(nudges)]) / nudges[:, None]
             )
@@ -274,20 +317,19 @@ def _polish(objective: Objective, u: Floats, low: Floats, high: Floats) -> tuple
         along[np.abs(along) < 1e-11] = 0  # A ridge has no slope but rounding error, and no curvature.
         step[moving] = -directions @ (along / np.maximum(np.abs(curvature), 1e-5))
         if (size := float(np.abs(step).max())) < _SETTLED:
-            return value, np.clip(u + step, low, high)
+            return value, np.clip(u + step, low, high), 0.0
         for fraction in min(1, 1 / size) * 0.25 ** np.arange(8):
             trial = np.clip(u + fraction * step, low, high)
             found, slope = objective(trial)
-            if found <= value + 1e-12 * (1 + abs(value)):
+            # Where M is nearly singular the values are noisy, and only the slopes show the progress.
+            is_flatter = np.linalg.norm(slope[moving]) < np.linalg.norm(gradient[moving]) / 2
+            if found <= value + (_NOISE if is_flatter else 1e-12) * (1 + abs(value)):
                 break
         else:
-            return value, u
+            break
         if size > last / 10:
             if value - found < 1e-12 * (1 + abs(value)) and size > last / 1.1:
-                return found, trial
+                return found, trial, 0.0
             hessian = None
         u, value, gradient, last = trial, found, slope, size
-    if np.abs(gradient[moving]).max() > 1e-3:
-        message = "The variance components did not settle; try a simpler structure."
-        warnings.warn(message, ConvergenceWarning, stacklevel=6)
-    return value, u
+    return value, u, float(np.abs(gradient[moving]).max())
