@@ -14,6 +14,8 @@ TWINS = [
         "DeltaMAN",
         "base",
         "graphics",
+        "readxl",
+        "tidyr",
         "boot",
         "clubSandwich",
         "irr",

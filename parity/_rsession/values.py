@@ -115,7 +115,7 @@ def to_python(node: Any) -> Any:
             fields = _fields(node, to_python)
             return RList(fields) if isinstance(fields, dict) else fields
         case "data.frame":
-            columns = _fields(node, lambda part: _vector(part) if _is_column(part) else list(to_python(part)))
+            columns = _fields(node, _column)
             return _with_notes(pd.DataFrame(columns, index=node.get("rows") or range(node["nrow"])), node)
         case "other":
             return None
@@ -138,6 +138,14 @@ def _with_notes(effects: Any, node: dict[str, Any]) -> Any:
     for name, noted in node.get("notes", {}).items():
         effects.attrs[name] = dict(zip(effects.index, noted, strict=True)) if name in BY_ROW else noted
     return effects
+
+
+def _column(node: Any) -> Any:
+    """A matrix or a frame within a frame has one of its rows in each cell."""
+    if _is_column(node):
+        return _vector(node)
+    cells = to_python(node)
+    return list(cells.to_numpy() if isinstance(cells, pd.DataFrame) else cells)
 
 
 def _is_column(node: Any) -> bool:

@@ -13,7 +13,7 @@ from parity.migrate._replay import Outcome
 from parity.migrate._sameness import OTHER, RESULT, has_numbers, is_data, marker
 from parity.migrate._steps import StepArgument
 from parity.migrate._trace import Change, Encoded, Trace
-from parity.migrate._translate.expressions import Traits
+from parity.migrate._translate.expressions import EACH_ROW, Traits
 from parity.migrate._translate.script import ScriptState
 from parity.r._internal import STREAM, seed_behind
 from parity.validation._internal import comment, literal
@@ -28,6 +28,17 @@ def seeding(outcome: Outcome, trace: Trace, script: ScriptState) -> list[str]:
     if (seed := seed_behind(words)) is not None:
         return [f"base.set_seed({seed})"]
     return [f"base.set_random_seed({script.captured.keep('state', trace.values[outcome.traced.state])})"]
+
+
+def traits_in_r(change: Change, value: Encoded, drafted: Traits | None = None) -> Traits:
+    """What R knows of a variable's new value, in place of what its translation has guessed."""
+    return replace(
+        drafted or Traits(),
+        groups=EACH_ROW if "rowwise_df" in change.classes else tuple(change.groups),
+        is_matrix=isinstance(value, dict) and len(value.get("dim", ())) == 2,
+        is_tibble="tbl_df" in change.classes,
+        is_counts="table" in change.classes,
+    )
 
 
 def remarks(outcome: Outcome) -> Iterator[str]:
@@ -152,9 +163,7 @@ class Capture:
             node["notes"] = change.notes
         is_result = change.result in self._checker.results
         self._script.functions.pop(change.name, None)
-        self._script.traits[variable] = Traits(
-            tuple(change.groups), is_matrix=isinstance(node, dict) and "dim" in node
-        )
+        self._script.traits[variable] = traits_in_r(change, node)
         try:
             if self._passage.fate is Fate.NOT_NEEDED and not is_data(node):
                 self._script.figures.add(change.name)

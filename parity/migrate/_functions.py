@@ -33,8 +33,9 @@ class _Library:
 def libraries() -> dict[str, Any]:
     """What a migrated script may import, under the names that it uses."""
     modules = {"np": "numpy", "pd": "pandas", "re": "re", "itertools": "itertools", "rdata": "rdata"}
+    modules |= {"functools": "functools"}
     modules |= {name: f"scipy.{name}" for name in ("special", "stats")}
-    modules |= {name: f"parity.r.{name}" for name in ("base", "graphics", *TWINNED)}
+    modules |= {name: f"parity.r.{name}" for name in ("base", "graphics", "readxl", "tidyr", *TWINNED)}
     return {name: _Library(module) for name, module in modules.items()} | {"Path": Path}
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 from parity._rsession.packages import TWINNED
 from parity.errors import InputError, UnsupportedError
 from parity.migrate._calls import CallChecker
-from parity.migrate._capture import Capture, seeding
+from parity.migrate._capture import Capture, seeding, traits_in_r
 from parity.migrate._functions import libraries
 from parity.migrate._passages import Fate, Passage, variables_in
 from parity.migrate._replay import Outcome
@@ -196,8 +196,7 @@ class Prover:
         script.traits |= t.traits.maps[0]
         for change in statement.changes:
             value, variable = self._trace.kept(change.number), script.variable(change.name)
-            if isinstance(value, dict) and len(value.get("dim", ())) == 2:
-                script.traits[variable] = Traits(is_matrix=True)
+            script.traits[variable] = traits_in_r(change, value, script.traits.get(variable))
             script.functions.pop(change.name, None)
         passage.code = [*(comment(f"Frozen at R's values: {argument}") for argument in script.frozen), *code]
         passage.calls, passage.frozen = self._checker.made, script.frozen

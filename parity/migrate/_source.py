@@ -16,6 +16,7 @@ from parity.migrate._script import Script
 from parity.validation._internal import comment, literal
 
 _IMPORTS = f"""\
+import functools
 import itertools
 import re
 from pathlib import Path
@@ -26,7 +27,7 @@ import pandas as pd
 import rdata
 from scipy import special, stats
 
-from parity.r import base, graphics, {", ".join(TWINNED)}
+from parity.r import base, graphics, readxl, tidyr, {", ".join(TWINNED)}
 from parity.validation.migration import load_data
 """
 _SAVE_FIGURES = """

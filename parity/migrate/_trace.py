@@ -112,6 +112,7 @@ class Change(NamedTuple):
     groups: Sequence[str]
     is_computed: bool
     """Whether it holds anything but data as read or typed."""
+    classes: Sequence[str] = ()
 
 
 class Statement(NamedTuple):

@@ -48,7 +48,8 @@ changes_since <- function(before) {
     if (length(by_name)) variables[[name]] <- combined(list(variables[[name]], by_name))
     x <- now[[name]]
     list(name = name, number = keep(x), result = utils::gethash(result_ids, x), notes = as.list(notes_on(x)),
-         groups = as.list(setdiff(names(attr(x, "groups")), ".rows")), is_computed = length(variables[[name]]) > 0)
+         groups = as.list(setdiff(names(attr(x, "groups")), ".rows")), classes = as.list(class(x)),
+         is_computed = length(variables[[name]]) > 0)
   })
 }
 

@@ -19,6 +19,8 @@ __all__ = [
     "poLCA",
     "psych",
     "raters",
+    "readxl",
+    "tidyr",
     "vcd",
 ]
 

@@ -1,6 +1,7 @@
 """What the other packages may use of `parity.r`, beside its public names."""
 
 from parity.r._base.result import BaseResult
+from parity.r._data.names import make_names, tibble_names
 from parity.r._language.evaluation import lookup
 from parity.r._language.formulas import model_matrix, updated
 from parity.r._language.multinomial import uniform_counts
@@ -21,11 +22,13 @@ __all__ = [
     "is_logical",
     "is_text",
     "lookup",
+    "make_names",
     "model_matrix",
     "parse",
     "parse_statement",
     "seed_behind",
     "texts",
+    "tibble_names",
     "uniform_counts",
     "updated",
 ]

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from parity._core.messages import Argument
-from parity._core.types import ColumnLike
 from parity.errors import InputError, UnsupportedError
 from parity.r._base.classical_tests import chisq_test, cor_test, shapiro_test, t_test, wilcox_test
 from parity.r._base.linear_model import confint, lm, summary
 from parity.r._base.tests_of_counts import binom_test
 from parity.r._base.variance_analysis import aov
+from parity.r._data.factors import as_data_frame_table, cut, factor, interaction, set_levels, table
+from parity.r._data.merging import merge
+from parity.r._data.names import make_names, make_unique
+from parity.r._data.text import as_character, as_matrix, format, paste, sprintf
 from parity.r._language import vectors
 from parity.r._language.random_stream import STREAM
 from parity.r._objects.twin import twin
@@ -20,19 +23,30 @@ from parity.r._objects.twin import twin
 __all__ = [
     "aov",
     "as_character",
+    "as_data_frame_table",
+    "as_matrix",
     "binom_test",
     "chisq_test",
     "confint",
     "cor_test",
+    "cut",
     "factor",
+    "format",
+    "interaction",
     "lm",
+    "make_names",
+    "make_unique",
+    "merge",
     "paste",
     "round",
+    "set_levels",
     "set_random_seed",
     "set_seed",
     "shapiro_test",
+    "sprintf",
     "summary",
     "t_test",
+    "table",
     "wilcox_test",
 ]
 
@@ -53,52 +67,6 @@ def set_random_seed(state: Sequence[int]) -> None:
             Argument("state"), " must be that of R's default generator: Mersenne-Twister with Rejection."
         )
     STREAM.state = [int(word) for word in state[1:]]
-
-
-def _beside(values: Any, *others: Any) -> "pd.Series[Any]":
-    """The values as a Series, with the rows of the first of `others` that is one of their length."""
-    rows = (x.index for x in others if isinstance(x, pd.Series) and len(x) == len(values))
-    return pd.Series(values, index=next(rows, None))
-
-
-@twin
-def as_character(x: Any) -> Any:
-    """`as.character`: a value, or a Series of them, as R writes it. What is missing stays so.
-
-    >>> as_character([1.0, 0.1 + 0.2, True]).tolist()
-    ['1', '0.3', 'TRUE']
-    """
-    text = np.where(pd.isna(np.asarray(x, dtype=object)), np.array(None), vectors.texts(x))
-    return text[0] if np.ndim(x) == 0 else _beside(text, x)
-
-
-@twin
-def paste(*parts: Any, sep: str = " ") -> "pd.Series[str]":
-    """`paste`: the parts' values side by side, as R writes them, and recycled.
-
-    >>> paste(["Smith", "Li"], [2001.0, None], sep=", ").tolist()
-    ['Smith, 2001', 'Li, NA']
-    """
-    columns = [np.array(vectors.texts(part), dtype=object) for part in parts]
-    rows = zip(*(np.resize(column, max(map(len, columns))) for column in columns), strict=True)
-    return _beside([sep.join(row) for row in rows], *parts)
-
-
-@twin
-def factor(
-    x: ColumnLike,
-    levels: ColumnLike | None = None,
-    labels: ColumnLike | None = None,
-    *,
-    ordered: bool | None = None,
-) -> "pd.Series[Any]":
-    """`factor`: a categorical Series whose levels are text, in R's order, where pandas puts capitals first.
-
-    >>> factor(["b", "C", "a"]).cat.categories.tolist()
-    ['a', 'b', 'C']
-    """
-    coded = vectors.factor(vectors.as_vector(x), levels, labels)
-    return _beside(coded if ordered is None else coded.set_categories(coded.categories, ordered), x)
 
 
 @twin

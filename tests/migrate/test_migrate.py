@@ -280,7 +280,7 @@ def test_a_component_that_the_twin_lacks_is_named():
 def test_a_loop_without_a_translation_is_written_out():
     script = STUDIES + (
         "library(metafor)\n"
-        "for (group in 1:2) { part <- d[xor(d$g != group, TRUE), ]\n"
+        "for (group in 1:2) { part <- d[bitwXor(d$g, group) == 0, ]\n"
         "fit <- rma(yi, vi, data = part); print(fit) }\n"
         "coef(fit)\n"
     )

@@ -3,7 +3,10 @@
 import numpy as np
 
 from parity.errors import UnsupportedError
+from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py, Scope, Traits, tidy
+from parity.migrate._translate.functions.text import f_string
+from parity.migrate._translate.functions.vectors import masked
 from parity.migrate._translate.script import root_of
 from parity.migrate._translate.subscripts import Subscript, subscript
 from parity.migrate._translate.translator import Translator
@@ -14,13 +17,29 @@ _LABELS = ("names", "colnames", "rownames", "row.names", "levels")
 
 def to_part(t: Translator, target: Node, value: Node) -> list[str]:
     variable = t.translate(Node("name", root_of(target))).source
+    target, value = _simpler(target, value)
     lines = _lines(t, target, t.translate(value))
     return [t.run(tidy(line), changes=variable) for line in lines]
+
+
+def _simpler(target: Node, value: Node) -> tuple[Node, Node]:
+    """pandas cannot assign to a part of a part. `d[rows, ]$x` is `d[rows, "x"]`."""
+    inner = target.parts[0]
+    if target.kind != "subscript" or inner.kind != "subscript" or inner.value != "[":
+        return target, value
+    if target.value == "$" and inner.parts[2:] == (EMPTY,):
+        return inner._replace(parts=(*inner.parts[:2], Node("constant", target.parts[1].value))), value
+    if target.value == "[" and len(target.parts) == 2:
+        return inner, Node("call", "replace", (inner, target.parts[1], value))
+    raise UnsupportedError("it assigns to a part of a part")
 
 
 def _lines(t: Translator, target: Node, new: Py) -> list[str]:
     if target.kind == "call" and target.value in _LABELS:
         return _labels(t, target, new)
+    if target.is_call("dimnames"):
+        whole, axes = t.translate(target.parts[0]), new if isinstance(new.value, list) else f"{new}.values()"
+        return [f"{whole.source} = pd.DataFrame({whole.array}, *{axes})"]
     if target.is_call("diag") and not (whole := t.translate(target.parts[0])).is_table:
         return [f"{whole}[np.diag_indices_from({whole})] = {new.simplest.array}"]
     if target.kind != "subscript":
@@ -34,25 +53,53 @@ def _lines(t: Translator, target: Node, new: Py) -> list[str]:
         frame, name = column
         return _cells(frame, subscript(t, indices[0], frame), name, new)
     whole = t.translate(inner)
-    if whole.is_table and (len(indices) == 2 or whole.is_frame):
+    if whole.is_table and (len(indices) == 2 or whole.is_frame or t.translate(indices[0]).is_table):
         return _in_table(
-            t, whole, [EMPTY, *indices][-2:], new, by_mask=target.value == "[" and len(indices) == 1
+            t, whole, [EMPTY, EMPTY, *indices][-2:], new, by_mask=target.value == "[" and len(indices) == 1
         )
     picks = [subscript(t, index, whole) for index in indices]
+    if picks[0].kind == "but" and len(picks) == 1:
+        picks = [_all_but(whole, picks[0])]
     if any(pick.kind == "but" for pick in picks):
-        raise UnsupportedError("it assigns to all but some elements")
+        raise UnsupportedError("it assigns to all but some rows or columns of a matrix")
+    place = ", ".join(pick.source for pick in picks)
     if new.source == "None" and whole.is_list:
-        return [f"del {whole}[{picks[0].source}]"]
-    if whole.is_series:
-        is_new = (
-            picks[0].is_single and picks[0].kind == "positions" and t.py(picks[0].source).value >= whole.size
-        )
-        by = "iloc" if picks[0].kind == "positions" and not is_new else "loc"
-        return [f"{whole}.{by}[{picks[0].source}] = {new.simplest.array}"]
-    keeps_whole = target.value != "[" and isinstance(whole.value, dict | list)
-    return [
-        f"{whole}[{', '.join(pick.source for pick in picks)}] = {new if keeps_whole else new.simplest.array}"
-    ]
+        return [f"del {whole}[{place}]"]
+    if whole.is_list or (target.value != "[" and isinstance(whole.value, list)):
+        return [f"{whole}[{place}] = {new if target.value != '[' else new.simplest.array}"]
+    return _in_vector(whole, picks[0], place, new.simplest)
+
+
+def _all_but(whole: Py, left_out: Subscript) -> Subscript:
+    return Subscript("positions", f"np.delete(np.arange(len({whole})), {left_out.source})")
+
+
+def _fitted(old: Py, new: Py) -> tuple[Py, Py]:
+    """Both in the one type that R gives a vector to hold its new values. pandas and NumPy must be told."""
+    if old.is_factor:
+        return old, new if new.is_text or new.is_factor or new.source == "np.nan" else new.text
+    if new.is_text or new.is_factor:
+        is_narrow = isinstance(old.value, np.ndarray) and old.value.dtype.kind == "U"
+        return old.to(f"{old}.astype(object)") if is_narrow else old.text, new.codes
+    if old.is_text:
+        return old, new if new.source == "np.nan" else new.text
+    if isinstance(old.value, list):
+        return old, new
+    own, theirs = np.asarray(old.value).dtype.kind, np.asarray(new.value).dtype.kind
+    if own == "f" and theirs == "b":
+        return old, new.to(f"1.0 * {new}")
+    return old.to(f"{old}.astype(float)") if own in "ib" and theirs != own else old, new
+
+
+def _in_vector(whole: Py, pick: Subscript, place: str, new: Py) -> list[str]:
+    """Only a Series grows as R's vectors do, and takes names."""
+    is_new = pick.is_single and pick.kind == "positions" and whole.to(pick.source).value >= whole.size
+    is_plain = pick.is_single and pick.kind == "positions" and not is_new
+    needs_series = is_new or pick.kind == "names" or (isinstance(whole.value, list) and not is_plain)
+    old, new = _fitted(whole.series if needs_series or whole.is_scalar else whole, new)
+    lines = [f"{whole.source} = {old}"] if old.source != whole.source else []
+    by = "" if not old.is_series else ".iloc" if pick.kind == "positions" and not is_new else ".loc"
+    return [*lines, f"{whole}{by}[{place}] = {new.array}"]
 
 
 def _column(t: Translator, node: Node) -> tuple[Py, str] | None:
@@ -65,6 +112,14 @@ def _column(t: Translator, node: Node) -> tuple[Py, str] | None:
 
 
 def _names(frame: Py, columns: Subscript) -> str:
+    """R names a new column after its place."""
+    place = frame.to(columns.source) if columns.kind == "positions" and columns.is_single else None
+    if place and place.value >= frame.value.shape[1]:
+        return (
+            repr(f"V{place.value + 1}")
+            if place.is_literal
+            else f_string(["V", (place.to(f"{place} + 1"), "")])
+        )
     return columns.source if columns.kind == "names" else f"{frame}.columns[{columns.source}]"
 
 
@@ -82,18 +137,23 @@ def _filling(frame: Py, new: Py) -> Py:
 
 def _in_table(t: Translator, frame: Py, indices: list[Node], new: Py, *, by_mask: bool) -> list[str]:
     if by_mask and indices[1] != EMPTY and indices[1].kind != "constant" and t.translate(indices[1]).is_table:
-        return [f"{frame.source} = {frame}.mask({subscript(t, indices[1], frame).source}, {new})"]
+        return [f"{frame.source} = {masked(frame, conditions.where(t, indices[1]), new)}"]
     rows, columns = (subscript(t, index, frame) for index in indices)
-    if "but" in (rows.kind, columns.kind):
+    if frame.is_matrix and frame.is_text != new.is_text and new.source != "np.nan":  # It has one type.
+        as_text = [] if frame.is_text else [f"{frame.source} = {frame.text}"]
+        labels = ":" if rows.kind == "all" else _row_labels(frame, rows)
+        return [*as_text, f"{frame}.loc[{labels}, {_names(frame, columns)}] = {new.simplest.text.array}"]
+    if columns.kind == "but":
         columns = columns._replace(kind="names", source=f"{frame}.columns.delete({columns.source})")
-    names = _names(frame, columns)
+    names = f"{frame}.columns" if columns.kind == "all" else _names(frame, columns)
     if new.source == "None":
         return [f"{frame.source} = {frame}.drop(columns={names}, errors='ignore')"]
     if rows.kind != "all":
         return _cells(frame, rows, ":" if columns.kind == "all" else names, new)
     if isinstance(new.value, dict):
         new = new.to(f"pd.DataFrame({new})")
-    return [f"{frame}[{names}] = {new if new.is_frame else _filling(frame, new)}"]
+    new = new if new.is_frame and new.value.index.equals(frame.value.index) else _filling(frame, new)
+    return [f"{frame}[{names}] = {new}"]
 
 
 def _with_copy(frame: Py) -> Scope:
@@ -105,13 +165,14 @@ def _with_copy(frame: Py) -> Scope:
     return scope
 
 
+def _row_labels(frame: Py, rows: Subscript) -> str:
+    rows = _all_but(frame, rows) if rows.kind == "but" else rows
+    is_new = rows.kind == "positions" and rows.is_single and frame.to(rows.source).value >= len(frame.value)
+    return rows.source if rows.kind != "positions" or is_new else f"{frame}.index[{rows.source}]"
+
+
 def _cells(frame: Py, rows: Subscript, names: str, new: Py) -> list[str]:
-    """R changes a column's type to fit what is assigned. pandas must be told to."""
-    if rows.kind == "but":
-        raise UnsupportedError("it assigns to all but some rows")
-    labels = rows.source if rows.kind != "positions" else f"{frame}.index[{rows.source}]"
-    if rows.kind == "positions" and rows.is_single and frame.to(rows.source).value >= len(frame.value):
-        labels = rows.source  # A new row.
+    labels = _row_labels(frame, rows)
     new = new.simplest if new.size != 1 else new.scalar
     lines = [f"{frame}.loc[{labels}, {names}] = {new if isinstance(new.value, list) else new.array}"]
     if names == ":" or not frame.to(names).is_scalar:
@@ -121,22 +182,21 @@ def _cells(frame: Py, rows: Subscript, names: str, new: Py) -> list[str]:
             whole = frame.source
             return [f"{whole} = {whole}.astype(object)", *lines, f"{whole} = {whole}.infer_objects()"]
         return lines
-    if frame.to(names).value not in frame.value:
-        return lines
-    old = frame.to(f"{frame}[{names}]")
-    if new.is_text and not (old.is_text or old.is_factor):
-        return [f"{old.source} = base.as_character({old})", *lines]
-    if old.is_text and not new.is_text and new.source != "np.nan":
-        return [f"{frame}.loc[{labels}, {names}] = base.as_character({new.array})"]
-    if old.value.dtype.kind in "ib" and np.asarray(new.value).dtype.kind != old.value.dtype.kind:
-        return [f"{old.source} = {old}.astype(float)", *lines]
-    return lines
+    if frame.to(names).value not in frame.value:  # R recycles the first value of a new column.
+        return [f"{frame}[{names}] = {new}"] if rows.source == "0" and len(frame.value) else lines
+    column = frame.to(f"{frame}[{names}]")
+    old, new = _fitted(column, new)
+    lines = [f"{frame}.loc[{labels}, {names}] = {new if isinstance(new.value, list) else new.array}"]
+    return lines if old.source == column.source else [f"{column.source} = {old}", *lines]
 
 
 def _labels(t: Translator, target: Node, new: Py) -> list[str]:
     whole = t.translate(target.parts[0])
     if target.value == "levels":
-        return [f"{whole.source} = {whole}.cat.rename_categories(list({new}))"]
+        if isinstance(new.value, dict):  # For each new level, the old ones that it stands for.
+            olds = f"{{old: new for new, olds in {new}.items() for old in np.atleast_1d(olds)}}"
+            return [f"{whole.source} = base.factor(base.as_character({whole}).map({olds}), list({new}))"]
+        return [f"{whole.source} = base.set_levels({whole}, {new})"]
     axis = (
         "columns" if target.value == "colnames" or (target.value == "names" and whole.is_table) else "index"
     )
@@ -146,11 +206,14 @@ def _labels(t: Translator, target: Node, new: Py) -> list[str]:
             if axis == "index" and not whole.is_list
             else []
         )
-    labels = f"[{new}]" if new.is_scalar else new if new.is_text else f"base.as_character({new})"
-    listed = labels if isinstance(new.value, list | str) else f"list({labels})"
+    if new.is_frame:  # One row, in which what is missing is the text NA.
+        new = new.to(f"base.paste({new}.iloc[0])")
+    listed = new.text.listed
+    if whole.is_frame and axis == "columns" and new.size < whole.value.shape[1]:
+        raise UnsupportedError("it leaves some columns without a name")
     if whole.is_list:
         items = f"{whole}.values()" if isinstance(whole.value, dict) else whole
-        return [f"{whole.source} = dict(zip({labels}, {items}))"]
+        return [f"{whole.source} = dict(zip({listed}, {items}))"]
     if whole.is_table or whole.is_series:
         return [f"{whole}.{axis} = {listed}"]
     t.traits[whole.source] = Traits(is_matrix=whole.is_matrix)
@@ -163,9 +226,11 @@ def _some_labels(t: Translator, labels: Node, index: Node, new: Py) -> list[str]
     whole, old = t.translate(labels.parts[0]), t.translate(picked)
     if old.size == 1 and new.size == 1:
         renaming = f"{{{old.scalar}: {new.scalar}}}"
+    elif new.size == 1:
+        renaming = f"dict.fromkeys({old}, {new.scalar})"
     else:
         renaming = f"dict(zip({old}, {new}))"
     if labels.value == "levels":
-        return [f"{whole.source} = {whole}.cat.rename_categories({renaming})"]
+        return [f"{whole.source} = base.set_levels({whole}, {renaming})"]
     axis = "columns" if whole.is_table and labels.value in ("names", "colnames") else "index"
     return [f"{whole.source} = {whole}.rename({axis}={renaming})"]

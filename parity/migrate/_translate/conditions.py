@@ -37,15 +37,15 @@ def paired(left: Py, right: Py) -> tuple[Py, Py]:
 def _as_labels(x: Py) -> Py:
     if x.is_literal:
         return x.to(repr(texts(float(x.value) if type(x.value) is int else x.value)[0]))
-    return x if x.is_text else x.to(f"base.as_character({x})")
+    return x.text
 
 
 def _compared(t: Translator, node: Node) -> tuple[Py, Py]:
     """R compares a number with text, or with a factor, as text."""
     left, right = paired(*map(t.translate, node.parts))
-    if left.is_factor and right.is_scalar:
+    if (left.is_factor and right.is_scalar) or (left.is_table and right.is_text):
         return left, _as_labels(right)
-    if not any(x.is_text or x.is_factor for x in (left, right)):
+    if not any(x.is_text or x.is_factor for x in (left, right)) or (left.is_frame and node.value == "=="):
         return left, right
     if node.value not in ("==", "!="):
         raise UnsupportedError("it asks for the order of text, which depends on R's locale")
@@ -59,7 +59,7 @@ def _present(x: Py) -> str:
 def is_never_missing(node: Node) -> bool:
     if node.kind == "operator" and node.value in ("(", "!", "&", "|"):
         return all(map(is_never_missing, node.parts))
-    return node.kind in ("call", "operator") and node.value in _NEVER_MISSING
+    return node.kind in ("call", "operator") and node.value.rpartition(":")[2] in _NEVER_MISSING
 
 
 def negated(x: Py) -> Py:
@@ -96,8 +96,12 @@ def where(t: Translator, node: Node, truth: bool = True) -> Py:
         unsure = [x for x in (left, right) if mark == "!=" and not x.is_scalar and not x.is_literal]
         return t.py(" & ".join([f"({left} {mark} {right})", *map(_present, unsure)]))
     x = t.translate(node).vector
+    if not (x.is_logical or x.is_text or x.is_factor or x.is_list or x.value is None):
+        return t.py(f"abs({x}) {'>' if truth else '=='} 0")  # Any number but 0 is TRUE.
     if not x.is_logical:
         raise UnsupportedError(f"`{node}` is no condition")
+    if x.is_table:
+        return t.py(f"{x}.isin([{truth}])")
     if x.is_scalar or is_never_missing(node) or (not x.is_series and x.value.dtype == bool):
         return x if truth else negated(x)
     return t.py(f"{x.series}.isin([{truth}])")

@@ -8,11 +8,11 @@ from dataclasses import replace
 from parity.errors import UnsupportedError
 from parity.migrate._translate import statements
 from parity.migrate._translate.expressions import Py, Traits
-from parity.migrate._translate.rewriting import with_dots
+from parity.migrate._translate.rewriting import DOT, embraced, guarded, with_dots
 from parity.migrate._translate.script import UserFunction, root_of
 from parity.migrate._translate.table import Dots, arguments_of, matched
 from parity.migrate._translate.translator import Translator
-from parity.r._internal import EMPTY, Node
+from parity.r._internal import EMPTY, Node, parse
 
 _STATEMENTS = ("for", "while", "return", "stop", "<-", "<<-", "{", "tryCatch", "try")
 _UNDER_WAY = ["# It is being translated."]
@@ -103,6 +103,9 @@ def call(t: Translator, node: Node) -> Py:
     found, left = matched(arguments_of(node), before_dots, parameters[len(before_dots) :])
     if left and "..." not in syntax.keys:
         raise UnsupportedError(f"`{node.value}` gets arguments that it does not name")
+    for column in filter(None, map(embraced, syntax.walk())):  # Python passes the name of a column as text.
+        if (bare := found.get(column.value)) and bare.kind == "name":
+            found[column.value] = Node("constant", bare.value)
     samples = {name: t.translate(found[name]).simplest for name in parameters if name in found}
     if not all(label for label, _ in left):
         return _inlined(t, syntax, samples, left)
@@ -118,10 +121,21 @@ def call(t: Translator, node: Node) -> Py:
     return replace(t.py(f"{t.script.variable(node.value)}({', '.join(arguments)})"), traits=function.returns)
 
 
-def _as_function(node: Node) -> Node:
-    """purrr writes a function as a formula in `.x`."""
+def as_function(t: Translator, node: Node) -> Node:
+    """purrr writes a function as a formula in `.x`, and guards one with `possibly`."""
+    if node.is_call("possibly") or node.is_call("purrr::possibly"):
+        function = as_function(t, node.parts[0])
+        if function.kind == "name":
+            own = (
+                t.functions[function.value].syntax
+                if function.value in t.functions
+                else parse("function(x) x")
+            )
+            passed = Node("call", function.value, tuple(Node("name", name) for name in own.keys[:-1]))
+            function = own._replace(parts=(*own.parts[:-1], passed))
+        return guarded(node, function)
     if node.is_operator("~") and len(node.parts) == 1:
-        name = "." if Node("name", ".") in node.walk() else ".x"
+        name = "." if DOT in node.walk() and Node("name", ".x") not in node.walk() else ".x"
         second = (".y",) if Node("name", ".y") in node.walk() else ()
         return Node("call", "function", (EMPTY,) * (1 + len(second)) + node.parts, (name, *second, ""))
     return Node("name", node.value) if node.kind == "constant" else node
@@ -146,7 +160,7 @@ def is_expression(node: Node) -> bool:
 
 def parameter_names(t: Translator, function: Node, wishes: Sequence[str]) -> list[str]:
     """The variables under which a function that is passed as an argument gets its values."""
-    function = _as_function(function)
+    function = as_function(t, function)
     if function.is_call("function") and len(own := list(_parameters(function))) >= len(wishes):
         return [t.script.variable(name) for name in own[: len(wishes)]]
     return [t.script.spare(wish, f"one_{wish}") for wish in wishes]
@@ -154,7 +168,7 @@ def parameter_names(t: Translator, function: Node, wishes: Sequence[str]) -> lis
 
 def applied(t: Translator, function: Node, values: Sequence[Py], dots: Dots = []) -> Py:  # noqa: B006
     """What a function that is passed as an argument gives for `values`, followed by further arguments."""
-    function = _as_function(function)
+    function = as_function(t, function)
     if function.is_call("function") and not dots and (body := _expression_of(function)):
         given = dict(zip(_parameters(function), values, strict=False))
         return replace(t, known=t.known | given, hiding=t.hiding | given.keys()).translate(body)

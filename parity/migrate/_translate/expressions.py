@@ -1,6 +1,7 @@
 """A Python expression, with the value that it has in the draft."""
 
 import ast
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,10 @@ import pandas as pd
 from parity._rsession.expressions import MATRIX
 from parity.errors import UnsupportedError
 from parity.r._internal import RList, is_logical, is_text
+
+EACH_ROW = ("(each row)",)
+"""The groups of a frame that is `rowwise`."""
+_ONE_COLUMN = re.compile(r"(.*\[(?::, )?)\[([^\[\],*]+)\]\]")
 
 
 class Scope(dict[str, Any]):
@@ -40,6 +45,20 @@ def tidy(source: str) -> str:
         raise UnsupportedError("it has no spelling in Python") from None
 
 
+class ComputedName(str):
+    """The name of a column today. In source, it stands as the expression that gives it."""
+
+    source: str
+
+    def __new__(cls, name: str, source: str) -> Self:
+        self = super().__new__(cls, name)
+        self.source = source
+        return self
+
+    def __repr__(self) -> str:
+        return self.source
+
+
 @dataclass(frozen=True)
 class Traits:
     """What R knows about a value, and pandas does not."""
@@ -48,6 +67,10 @@ class Traits:
     """The columns that dplyr groups it by."""
     sorts_groups: bool = True
     is_matrix: bool = False
+    is_tibble: bool = False
+    """One column of it is still a frame."""
+    is_counts: bool = False
+    """It is what R calls a table, which has a row for each cell when it becomes a frame."""
     counts_from_zero: bool = False
     """It holds positions, each one less than R's."""
 
@@ -159,6 +182,8 @@ class Py:
             return self.like(f"pd.Series({self})")
         if self.is_matrix and self.value.shape[1] == 1:
             return self.to(f"{self}.iloc[:, 0]" if self.is_table else f"{self}.ravel()")
+        if self.traits.is_tibble and (column := _ONE_COLUMN.fullmatch(self.source)):
+            return self.to(f"{column[1]}{column[2]}]")
         return self
 
     @property
@@ -171,6 +196,32 @@ class Py:
     def series(self) -> Self:
         x = self if isinstance(self.value, list) else self.flat
         return x if x.is_series else x.like(f"pd.Series({x})")
+
+    @property
+    def listed(self) -> Self:
+        """As a Python list."""
+        if isinstance(self.value, list):
+            return self
+        return self.to(f"[{self}]" if self.is_scalar else f"list({self.flat})")
+
+    @property
+    def text(self) -> Self:
+        return self if self.is_text else self.to(f"base.as_character({self})")
+
+    @property
+    def factor(self) -> Self:
+        return self.series if self.is_factor else self.to(f"base.factor({self.flat})")
+
+    @property
+    def codes(self) -> Self:
+        """With a factor's values as the numbers of their levels, which R uses where it needs no labels."""
+        return self.to(f"{self.series}.cat.codes.replace(-1, np.nan) + 1") if self.is_factor else self
+
+    def through(self, function: str, arguments: str) -> Self:
+        """A function of this frame, as a step of its chain if it is one. `arguments` start with a comma."""
+        return self.like(
+            f"{function}({self}{arguments})" if self.is_name else f"{self}.pipe({function}{arguments})"
+        )
 
     @property
     def array(self) -> Self:
@@ -194,6 +245,8 @@ class Py:
     @property
     def simplest(self) -> Self:
         """R has no scalars. A single estimate, such as a model's `b`, becomes one. A single row does not."""
+        if self.traits.is_tibble and self.vector.is_series:
+            return self.vector
         is_estimate = not self.is_list and self.size == 1 and (self.has_names or self.is_matrix)
         return self.scalar if is_estimate else self
 

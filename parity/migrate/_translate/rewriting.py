@@ -4,7 +4,8 @@ from parity.errors import UnsupportedError
 from parity.r._internal import EMPTY, Node
 
 PIPES = ("%>%", "|>")
-PLACEHOLDERS = (Node("name", "."), Node("name", "_"))
+DOT = Node("name", ".")
+PLACEHOLDERS = (DOT, Node("name", "_"))
 DOTS = Node("name", "...")
 NULL = Node("name", "NULL")
 
@@ -61,3 +62,19 @@ def without_return(body: Node) -> Node:
     if body.is_call("{"):
         return body._replace(parts=(*code[:-1], without_return(code[-1]))) if code else NULL
     return body
+
+
+def embraced(node: Node) -> Node | None:
+    """The parameter in rlang's `{{ x }}`, which stands for the column that the caller named."""
+    if not (node.is_call("{") and len(node.parts) == 1 and node.parts[0].is_call("{")):
+        return None
+    inner = node.parts[0].parts
+    return inner[0] if len(inner) == 1 and inner[0].kind == "name" else None
+
+
+def guarded(call: Node, function: Node) -> Node:
+    """The `function` that purrr's `possibly` is given, with a handler that returns `otherwise`."""
+    otherwise = dict(zip(call.labels, call.parts, strict=True)).get("otherwise") or (*call.parts, NULL)[1]
+    handler = Node("call", "function", (EMPTY, otherwise), ("error", ""))
+    body = Node("call", "tryCatch", (function.parts[-1], handler), ("", "error"))
+    return function._replace(parts=(*function.parts[:-1], body))

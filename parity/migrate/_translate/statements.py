@@ -56,9 +56,11 @@ def block(t: Translator, node: Node, use: Use = "drop") -> list[str]:
 
 def defined_by(t: Translator, node: Node) -> UserFunction | None:
     """The function that a statement defines, if it does."""
-    if not (node.is_operator("<-") and node.parts[0].kind == "name" and node.parts[1].is_call("function")):
+    if not (node.is_operator("<-") and node.parts[0].kind == "name" and node.parts[1].kind == "call"):
         return None
-    function = t.functions[node.parts[0].value] = UserFunction(node.parts[1])
+    if not (syntax := definitions.as_function(t, node.parts[1])).is_call("function"):
+        return None
+    function = t.functions[node.parts[0].value] = UserFunction(syntax)
     return function
 
 

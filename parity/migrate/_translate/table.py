@@ -112,11 +112,17 @@ def spell(t: "Translator", name: str, call: Node) -> Py:
     by_name = {p.name.rstrip("_"): p for p in parameters if p is not dots}
     leading = [key for key, p in by_name.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
     given = arguments_of(call)
-    # Among the dots, names keep their own spelling.
+    # Among the dots, names keep their own spelling. The tidyverse starts many names with a dot.
     spelt = [
-        (key if (key := label.replace(".", "_")) in by_name or not dots else label, x) for label, x in given
+        (key if (key := label.lstrip(".").replace(".", "_")) in by_name or not dots else label, x)
+        for label, x in given
     ]
-    found, left = matched(spelt, leading, [key for key in by_name if key not in leading])
+    if dots and leading[:1] == ["data"] and given and not given[0][0]:
+        # R calls it `.data`, so that a column may be named `d` or `data`.
+        found, left = matched(spelt[1:], leading[1:], [key for key in by_name if key not in leading])
+        found["data"] = given[0][1]
+    else:
+        found, left = matched(spelt, leading, [key for key in by_name if key not in leading])
     lacking = [key for key, p in by_name.items() if p.default is p.empty and key not in found]
     if lacking or (left and not dots):
         odd = next((f"`{label}`" for label, _ in left if label), "these arguments")

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py, Scope, Traits, tidy
-from parity.migrate._translate.rewriting import PIPES, PLACEHOLDERS, unpiped, unswitched
+from parity.migrate._translate.rewriting import DOT, PIPES, unpiped, unswitched
 from parity.migrate._translate.script import ScriptState, UserFunction
 from parity.migrate._translate.table import NotNeededError, spell, spellings
 from parity.r._internal import Node
@@ -64,6 +64,10 @@ class Translator:
 
     def within(self, frame: Py) -> Self:
         return replace(self, frame=frame, hiding=set())
+
+    def knowing(self, values: dict[str, Py]) -> Self:
+        """With names, such as no script has, that stand for expressions which are translated already."""
+        return replace(self, known=self.known | values)
 
     def bind(self, variable: str, value: Any, traits: Traits | None = None) -> Py:
         """Give a Python variable a value in the draft."""
@@ -137,10 +141,17 @@ class Translator:
         raise UnsupportedError(f"it uses `{name}`, which Python does not have")
 
     def _piped(self, pipe: Node) -> Py:
-        node = unpiped(pipe)
-        if pipe.value == "|>" or PLACEHOLDERS[0] not in pipe.parts[1].walk():
-            return self.positions(node)
-        return replace(self, known={**self.known, ".": self.translate(pipe.parts[0])}).positions(node)
+        if pipe.value == "|>" or DOT not in pipe.parts[1].walk():
+            return self.positions(unpiped(pipe))
+        # Within the left side, a dot is that of a function or a pipe around this one.
+        left, step = self.translate(pipe.parts[0]), unpiped(pipe._replace(parts=(DOT, pipe.parts[1])))
+        result = replace(self, known={**self.known, ".": left}).positions(step)
+        if left.is_name or not left.is_table or result.source.count(left.source) < 2:
+            return result
+        inner = self.inner()
+        piped = inner.known["."] = inner.bind(self.script.spare("table", "piped"), left.value, left.traits)
+        source = f"{left}.pipe(lambda {piped.source}: {inner.positions(step)})"
+        return Py(tidy(source), self.scope, result.traits)
 
     def _call(self, call: Node) -> Py:
         # These two build on the translator, which in turn meets their calls.

@@ -1,17 +1,12 @@
-"""Base R's ways to join, extend and summarize data frames."""
+"""Base R's ways to extend and summarize data frames."""
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
+from parity.migrate._translate.functions.frames import as_frame, frame_of
 from parity.migrate._translate.functions.repetition import aggregation
-from parity.migrate._translate.table import Dots, NotNeededError, translates
+from parity.migrate._translate.table import Dots, NotNeededError, arguments_of, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
-
-
-def _names(x: Py) -> list[str]:
-    if not (x.is_literal and x.is_text):
-        raise UnsupportedError("it joins by columns that it does not name")
-    return [x.value] if x.is_scalar else list(x.value)
 
 
 def _sorted(frame: Py, keys: list[str]) -> str:
@@ -20,61 +15,48 @@ def _sorted(frame: Py, keys: list[str]) -> str:
     return f"{frame}.sort_values({keys}, kind='stable'{', key=base.factor' * has_text}, ignore_index=True)"
 
 
-@translates("merge")
-def _merge(
-    t: Translator,
-    x: Py,
-    y: Py,
-    by: Py | None = None,
-    by_x: Py | None = None,
-    by_y: Py | None = None,
-    all: bool = False,
-    all_x: bool = False,
-    all_y: bool = False,
-    sort: bool = True,
-    suffixes: Py | None = None,
-) -> str:
-    """R puts the keys first, under their names in `x`, and sorts by them, with ties in no set order."""
-    shared = _names(by) if by else [name for name in x.value if name in y.value]
-    keys, others = (_names(given) if given else shared for given in (by_x, by_y))
-    if keys != others:
-        y = t.py(f"{y}.rename(columns={dict(zip(others, keys, strict=True))})")
-    how = ("inner", "left", "right", "outer")[(all or all_x) + 2 * (all or all_y)]
-    clashes = (set(x.value) & set(y.value)) - set(keys)
-    options = f", how={how!r}" * (how != "inner") + f", suffixes={suffixes or ('.x', '.y')}" * bool(clashes)
-    merged = t.py(f"{x}.merge({y}, on={keys}{options})")
-    if list(x.value)[: len(keys)] != keys:
-        merged = t.py(f"{merged}.set_index({keys}).reset_index()")
-    return _sorted(merged, keys) if sort else merged.source
-
-
-def _terms(node: Node) -> list[str]:
+def _terms(node: Node) -> list[Node]:
     if node.is_operator("+") or node.is_call("cbind"):
-        return [name for part in node.parts for name in _terms(part)]
-    if node.kind != "name":
-        raise UnsupportedError("`aggregate` has a translation only for a formula of plain columns")
-    return [node.value]
+        return [term for part in node.parts for term in _terms(part)]
+    return [node]
+
+
+def _in_formula(t: Translator, formula: Node, data: Py | None) -> tuple[Py, list[str], list[str]]:
+    """The rows in which nothing is missing, and the names of the groups and of the values."""
+    left, right = map(_terms, formula.parts)
+    if data is not None and left == [Node("name", ".")]:
+        left = [Node("name", name) for name in data.value if Node("name", name) not in right]
+    names = [term.value if term.kind == "name" else str(term) for term in (*right, *left)]
+    if data is not None and all(name in data.value for name in names):
+        frame = f"{data}[{names}]"
+    else:
+        within = t if data is None else t.within(data)
+        frame = frame_of(within, list(zip(names, (*right, *left), strict=True)), "").source
+    return t.py(f"{frame}.dropna()"), names[: len(right)], names[len(right) :]
+
+
+def _in_groups(t: Translator, x: Py, by: Node) -> tuple[Py, list[str], list[str]]:
+    frame = as_frame(x) if x.is_table or x.is_matrix else t.py(f"{x.series}.to_frame('x')")
+    if by.is_call("list"):
+        groups = {k or f"Group.{j}": t.translate(g) for j, (k, g) in enumerate(arguments_of(by), start=1)}
+    else:
+        groups = {name: t.py(f"{table}[{name!r}]") for table in [t.translate(by)] for name in table.value}
+    entries = ", ".join(f"{name!r}: {group.beside(frame)}" for name, group in groups.items())
+    return t.py(f"{frame}.assign(**{{{entries}}})"), list(groups), list(frame.value)
 
 
 @translates("aggregate")
 def _aggregate(t: Translator, arguments: Dots, *, FUN: Node | None = None, data: Node | None = None) -> str:
-    """The last of the groups changes slowest. A formula drops the rows in which anything is missing."""
+    """The last of the groups changes slowest."""
     nodes = [node for label, node in arguments if label in ("", "x", "by", "formula")]
     dots = [(label, node) for label, node in arguments if label not in ("", "x", "by", "formula")]
-    first, second, function = [*nodes[:1], *filter(None, (data, *nodes[1:], FUN))]
-    if first.is_operator("~"):
-        frame, keys = t.translate(second), _terms(first.parts[1])
-        values = [x for x in frame.value if x not in keys] if first.parts[0].value == "." else None
-        values = values or _terms(first.parts[0])
-        frame = t.py(f"{frame}[{keys + values}].dropna()")
-    elif second.is_call("list"):
-        x = t.translate(first)
-        frame = x if x.is_table else t.py(f"{x.series}.to_frame('x')")
-        keys = [label or f"Group.{index}" for index, label in enumerate(second.labels, start=1)]
-        groups = (f"{k!r}: {t.translate(g).beside(frame)}" for k, g in zip(keys, second.parts, strict=True))
-        values, frame = list(frame.value), t.py(f"{frame}.assign(**{{{', '.join(groups)}}})")
+    *given, function = [*nodes[:1], *filter(None, (data, *nodes[1:], FUN))]
+    if formula := next((node for node in given if node.is_operator("~")), None):
+        frame, keys, values = _in_formula(
+            t, formula, next((t.translate(x) for x in given if x is not formula), None)
+        )
     else:
-        raise UnsupportedError("`aggregate` has no translation with these groups")
+        frame, keys, values = _in_groups(t, t.translate(given[0]), given[1])
     grouped = f"{frame}.groupby({keys}, observed=True, as_index=False)"
     samples = t.py(f"[values for _, values in {grouped}[{values[0]!r}]]")
     return _sorted(t.py(f"{grouped}[{values}].agg({aggregation(t, samples, function, dots)})"), keys[::-1])
@@ -98,20 +80,6 @@ def _within(t: Translator, data: Node, expr: Node) -> Py:
     old = t.translate(data)
     new = [name for name in dict.fromkeys(names) if name not in old.value]
     return changed.like(f"{changed}[[*{old}, *{new[::-1]}]]") if len(new) > 1 else changed
-
-
-@translates("expand.grid")
-def _expand_grid(t: Translator, parts: Dots, *, stringsAsFactors: bool = True) -> str:
-    """The first column changes fastest."""
-    columns = {label or f"Var{index}": t.translate(node) for index, (label, node) in enumerate(parts, 1)}
-    lists = {name: f"[{x}]" if x.is_scalar else x.source for name, x in reversed(columns.items())}
-    grid = f"pd.MultiIndex.from_product([{', '.join(lists.values())}], names={list(lists)})"
-    kinds = ", ".join(
-        f"{name!r}: pd.CategoricalDtype({lists[name]})" for name, x in columns.items() if x.is_text
-    )
-    return f"{grid}.to_frame(index=False)[{list(columns)}]" + f".astype({{{kinds}}})" * bool(
-        kinds and stringsAsFactors
-    )
 
 
 @translates("attach")

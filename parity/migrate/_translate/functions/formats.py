@@ -1,10 +1,14 @@
 """Numbers as text, labels in R's notation for mathematics, and tables for display."""
 
+import math
 import re
+
+import pandas as pd
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions.text import Piece, f_string, is_single, piece_of
+from parity.migrate._translate.functions.vectors import keywords
 from parity.migrate._translate.table import Dots, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node, parse
@@ -26,7 +30,10 @@ def _formatted(t: Translator, x: Py, form: str) -> str:
     def one(value: Py) -> str:
         return f"format({value}, f{form!r})" if "{" in form else f_string([(value, form)])
 
-    return one(x.scalar) if is_single(x) else f"[{one(t.py('value'))} for value in {x.flat}]"
+    if is_single(x) and not pd.isna(x.scalar.value):
+        return one(x.scalar)
+    template = f"%{form.replace('<', '-')}"
+    return f"base.sprintf({'f' * ('{' in form)}{template!r}, {x.simplest})"
 
 
 def _count(digits: Py) -> str:
@@ -36,46 +43,68 @@ def _count(digits: Py) -> str:
 
 @translates("formatC")
 def _format_c(
-    t: Translator, x: Py, width: int = 0, digits: Py | None = None, format: str = "g", flag: str = ""
+    t: Translator,
+    x: Py,
+    width: int = 0,
+    digits: Py | None = None,
+    format: str = "g",
+    flag: str = "",
+    *,
+    big_mark: str = "",
 ) -> str:
+    """Without a width, R takes one more than the digits."""
+    if x.is_text:
+        return f"base.sprintf({f'%{flag}{width or str()}s'!r}, {x})"
+    if not width and format == "g" and digits is not None and digits.is_literal:
+        width = digits.value + 1
     decimals = ".0f" if format == "d" else f"{'' if digits is None else f'.{_count(digits)}'}{format}"
-    return _formatted(t, x, f"{flag.replace('-', '<')}{width or ''}{decimals}")
+    flag = flag.replace("-", "<") + "<" * (width < 0)
+    return _formatted(t, x, f"{flag}{abs(width) or ''}{big_mark}{decimals}")
 
 
-@translates("format")
+@translates("format", "prettyNum")
 def _format(
     t: Translator,
     x: Py,
-    *,
-    digits: int = 7,
+    trim: Py | None = None,
+    digits: Py | None = None,
     nsmall: Py | None = None,
-    big_mark: str = "",
-    scientific: bool = False,
-    trim: bool = True,
+    *,
+    options: Dots,
 ) -> str:
-    """Only `format(round(x, n), nsmall = n)` has the same decimals whatever the number."""
-    if nsmall and not re.fullmatch(rf"base\.round\(.*, {re.escape(nsmall.source)}\)", x.source):
-        raise UnsupportedError("`format` has a translation with `nsmall` for a number rounded to it")
-    if not nsmall and not is_single(x):
-        raise UnsupportedError("`format` has no translation for several numbers")
-    return _formatted(t, x, "," * bool(big_mark) + (f".{_count(nsmall)}f" if nsmall else f".{digits}g"))
+    """One number that is rounded to `nsmall` has just so many decimals."""
+    x = x.simplest
+    is_rounded = nsmall and re.fullmatch(rf"base\.round\(.*, {re.escape(nsmall.source)}\)", x.source)
+    if nsmall and is_rounded and is_single(x) and not (options or digits):
+        return _formatted(t, x, f".{_count(nsmall)}f")
+    if not all(label for label, _ in options):
+        raise UnsupportedError("`format` has no translation with these arguments")
+    others = {label.replace(".", "_"): t.translate(node) for label, node in options}
+    return f"base.format({x}{keywords(trim=trim, digits=digits, nsmall=nsmall, **others)})"
+
+
+@translates("percent")
+def _percent(t: Translator, x: Py, accuracy: float) -> str:
+    decimals = max(0, -math.floor(math.log10(accuracy)))
+    return f"base.sprintf({f'%.{decimals}f%%'!r}, 100 * {x.simplest.vector})"
 
 
 @translates("format.pval")
 def _format_p(t: Translator, pv: Py, digits: int = 5, eps: float = 2.220446049250313e-16) -> str:
     """R gives the bound, to fewer digits, for a p-value that lies below it."""
     bound = f"<{eps:.{max(1, digits - 2)}g}"
+    if not is_single(pv):
+        others = f"base.format({pv.series}.where(lambda p: p >= {eps:.3g}), digits={digits}, trim=True)"
+        return f"{others}.mask({pv.series} < {eps:.3g}, {bound!r})"
     return f"{bound!r} if {pv.scalar} < {eps:.3g} else {_formatted(t, pv.scalar, f'.{digits}g')}"
 
 
 @translates("signif")
-def _signif(t: Translator, x: Py, digits: int = 6) -> str:
-    rounded = f"float(f'{{value:.{digits}g}}')"
-    return (
-        f"float({_formatted(t, x, f'.{digits}g')})"
-        if is_single(x)
-        else f"{x.series}.map(lambda value: {rounded})"
-    )
+def _signif(t: Translator, x: Py, digits: Py | None = None) -> Py:
+    form = f".{_count(digits or t.constant(6))}g"
+    if is_single(x):
+        return t.py(f"float({_formatted(t, x, form)})")
+    return x.like(f"{x if x.is_table else x.series}.map(lambda value: float(f'{{value:{form}}}'))")
 
 
 @translates("glue", "str_glue")

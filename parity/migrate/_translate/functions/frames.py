@@ -1,52 +1,103 @@
-"""Data frames, matrices and tables in base R."""
+"""Making data frames in base R and in tibble, and asking about them."""
 
-import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions import selecting
+from parity.migrate._translate.functions.vectors import keywords
 from parity.migrate._translate.table import Dots, translates
 from parity.migrate._translate.translator import Translator
-from parity.r._internal import Node
-
-_RESERVED: tuple[str, ...] = ("if", "else", "repeat", "while", "function", "for", "next", "break", "in")
-_RESERVED += ("TRUE", "FALSE", "NULL", "NA")
+from parity.r._internal import Node, make_names
 
 
-def r_name(text: str) -> str:
-    """R's `make.names`."""
-    name = text if re.match(r"[^\W\d_]|\.(?!\d)", text) else f"X{text}"
-    return re.sub(r"[^\w.]", ".", name) + "." * (name in _RESERVED)
+def as_frame(x: Py, prefix: str = "V") -> Py:
+    """The columns of a matrix without names are numbered after a prefix."""
+    if x.traits.is_counts:
+        return x.to(f"base.as_data_frame_table({x})")
+    if x.is_result:
+        with suppress(UnsupportedError):
+            if (table := x.to(f"metafor.as_data_frame({x})")).is_table:
+                return table
+        x = x.to(f"dict({x})")
+    if isinstance(x.value, dict) and all(np.ndim(item) == 0 for item in x.value.values()):
+        return x.to(f"pd.DataFrame([{x}])")
+    frame = x.to(x.source if x.is_table else f"pd.DataFrame({x})")
+    if frame.value.shape[1] and pd.api.types.is_integer_dtype(frame.value.columns):
+        return x.to(f"{frame}.rename(columns=lambda j: f'{prefix}{{j + 1}}')")
+    return frame
 
 
-def frame_of(t: Translator, parts: list[tuple[str, Py]]) -> str:
-    """Columns and tables side by side, matched by position. Short columns are recycled."""
-    values = [x.to(f"metafor.as_data_frame({x})") if x.is_result else x for _, x in parts]
-    values = [x if x.is_frame or isinstance(x.value, list) else x.simplest.vector for x in values]
+def _as_columns(label: str, x: Py, prefix: str) -> Py:
+    """A named table of several columns puts its name before theirs."""
+    is_column = x.is_matrix and x.value.shape[1] == 1 and not x.traits.is_counts
+    if is_column and (label or not x.is_table):
+        return x.simplest.vector
+    if not (x.is_table or x.is_matrix or isinstance(x.value, Mapping) or (x.traits.is_counts and prefix)):
+        return x if isinstance(x.value, list) else x.simplest.vector
+    frame = as_frame(x, "" if label else prefix)
+    return frame.to(f"{frame}.add_prefix({label + '.'!r})") if label and frame.value.shape[1] > 1 else frame
+
+
+def side_by_side(t: Translator, parts: list[tuple[str, Py]]) -> Py:
+    """Columns and tables, matched by position. Short columns are recycled."""
+    values = [x for _, x in parts]
     lengths = [1 if x.is_scalar else len(x.value) for x in values]
     longest = values[lengths.index(max(lengths))]
-    first = next((x for x in values if (x.is_table or x.is_series) and len(x.value) == max(lengths)), longest)
-    entries = []
-    for (name, _), x, length in zip(parts, values, lengths, strict=True):
-        if x.is_table:
+    labelled = [x for x in values if (x.is_table or x.is_series) and len(x.value) == max(lengths)]
+    first = next((x for x in labelled if x.has_names and x.value.index.is_unique), (*labelled, longest)[0])
+    entries, names = [], []
+    for (name, x), length in zip(parts, lengths, strict=True):
+        names += list(x.value) if x.is_table else [name]
+        if x.is_table and length == 1 < max(lengths):
+            entries.append(f"**{x}.iloc[0]")
+        elif x.is_table:
             is_aligned = x is first or x.value.index.is_(first.value.index)
             entries.append(f"**{x}" if is_aligned else f"**{x}.set_axis({first}.index)")
-        elif x.is_list or np.ndim(x.value) > 1:
-            raise UnsupportedError("it makes columns of a list, or of a matrix without names")
         elif length < max(lengths) and not x.is_scalar:
             entries.append(f"{name!r}: {x.scalar if length == 1 else f'np.resize({x}, len({longest}))'}")
         else:
             entries.append(f"{name!r}: {x if x is first or isinstance(x.value, list) else x.beside(first)}")
+    if all(x.is_table and len(x.value) == max(lengths) for x in values) or len(set(names)) < len(names):
+        index = f", index={first}.index" * bool(labelled)
+        tables = (x[2:] if x.startswith("**") else f"pd.DataFrame({{{x}}}{index})" for x in entries)
+        return t.py(f"pd.concat([{', '.join(tables)}], axis=1)" if len(values) > 1 else values[0].source)
     row = f"{{{', '.join(entries)}}}"
-    return f"pd.DataFrame([{row}])" if all(x.is_scalar for x in values) else f"pd.DataFrame({row})"
+    return t.py(f"pd.DataFrame([{row}])" if all(x.is_scalar for x in values) else f"pd.DataFrame({row})")
 
 
-def _with_r_names(frame: Py) -> Py:
-    renamed = {name: r_name(name) for name in frame.value if r_name(name) != name}
-    return frame.like(f"{frame}.rename(columns={renamed})") if renamed else frame
+def frame_of(t: Translator, columns: Dots, prefix: str, names: Callable[[list[str]], list[str]] = list) -> Py:
+    """R's arguments as a frame. One without a name is named after its source, and `names` repairs them."""
+    values = [(label, node, t.translate(node)) for label, node in columns]
+    parts = [
+        (label or str(node), _as_columns(label, x, prefix))
+        for label, node, x in values
+        if x.value is not None
+    ]
+    if not parts:
+        return t.py("pd.DataFrame()")
+    parts = [(name if x.is_table else names([name])[0], x) for name, x in parts]
+    return renamed(frame := side_by_side(t, parts), names(list(frame.value)))
+
+
+def renamed(frame: Py, names: list[str]) -> Py:
+    if not frame.value.columns.is_unique:
+        return frame if names == list(frame.value) else frame.like(f"{frame}.set_axis({names}, axis=1)")
+    changed = {old: new for old, new in zip(frame.value, names, strict=True) if old != new}
+    return frame.like(f"{frame}.rename(columns={changed})") if changed else frame
+
+
+def with_factors(frame: Py) -> Py:
+    """With its columns of text as factors."""
+    texts = [name for name, x in frame.value.items() if pd.api.types.infer_dtype(x) == "string"]
+    return (
+        frame.like(f"{frame}.apply(lambda x: base.factor(x) if x.name in {texts} else x)") if texts else frame
+    )
 
 
 @translates("data.frame")
@@ -56,150 +107,77 @@ def _data_frame(
     *,
     stringsAsFactors: bool = False,
     check_names: bool = True,
-    row_names: Py | None = None,
-) -> str:
-    if not columns:
-        return "pd.DataFrame()"
-    parts = [(label or str(node), t.translate(node)) for label, node in columns]
-    if len(parts) == 1 and not columns[0][0] and (parts[0][1].is_list or parts[0][1].is_matrix):
-        return _as_data_frame(t, parts[0][1]).replace("f'V{j + 1}'", "f'X{j + 1}'")
-    parts = [(r_name(name) if check_names else name, x) for name, x in parts]
-    if check_names:
-        parts = [(name, _with_r_names(x) if x.is_frame else x) for name, x in parts]
-    if stringsAsFactors:
-        parts = [(name, x.to(f"base.factor({x})") if x.is_text else x) for name, x in parts]
-    return frame_of(t, parts) + ("" if row_names is None else f".set_axis(list({row_names}))")
-
-
-@translates("as.data.frame", "as_tibble", "as.tibble", "as_data_frame")
-def _as_data_frame(t: Translator, x: Py, *, stringsAsFactors: Py | None = None) -> str:
-    if x.is_result:
-        return f"metafor.as_data_frame({x})"
-    if x.is_series and x.value.name == "count":  # A table of one variable.
-        return f"{x}.rename_axis('Var1').reset_index(name='Freq')"
-    if x.is_matrix and not x.is_table:
-        return f"pd.DataFrame({x}).rename(columns=lambda j: f'V{{j + 1}}')"
-    if isinstance(x.value, dict) and all(np.ndim(item) == 0 for item in x.value.values()):
-        return f"pd.DataFrame([{x}])"
-    return x.source if x.is_frame else f"pd.DataFrame({x})"
-
-
-@translates("as.matrix", "data.matrix")
-def _as_matrix(t: Translator, x: Py) -> Py:
-    return (
-        x.to(x.source, is_matrix=True)
-        if x.is_table or x.is_matrix
-        else t.py(f"np.reshape({x.array}, (-1, 1))")
-    )
-
-
-@translates("as.table")
-def _as_table(t: Translator, x: Py) -> Py:
-    return x
-
-
-@translates("matrix")
-def _matrix(
-    t: Translator,
-    data: Py | None = None,
-    nrow: Py | None = None,
-    ncol: Py | None = None,
-    byrow: bool = False,
-    dimnames: Py | None = None,
+    row_names: Node | None = None,
 ) -> Py:
-    shape = f"({nrow or -1}, {ncol or (-1 if nrow else 1)})"
-    data = data or t.py("np.nan")
-    if data.is_scalar:
-        source = f"np.full({shape}, {data}, dtype={'object' if data.is_text else 'float'})"
-    else:
-        values = data if isinstance(data.value, list) else data.flat.array
-        source = f"np.reshape({values}, {shape}{'' if byrow else ', order=' + repr('F')})"
-    if dimnames is None:
-        return t.py(source)
-    axes = dimnames.source if isinstance(dimnames.value, list) else f"{dimnames}.values()"
-    return t.py(f"pd.DataFrame({source}, *{axes})", is_matrix=True)
+    frame = frame_of(t, columns, "X", (lambda names: make_names(names, unique=True)) if check_names else list)
+    frame = with_factors(frame) if stringsAsFactors else frame
+    if row_names is None:
+        return frame
+    rows = t.translate(row_names)
+    if rows.value is None:
+        return t.py(f"{frame}.reset_index(drop=True)") if frame.has_names else frame
+    return t.py(f"{frame}.set_axis({rows.text.listed})")
 
 
-def _named(t: Translator, parts: Dots) -> list[tuple[str, Py]]:
-    """`cbind` and `rbind` name a vector after its variable."""
-    return [
-        (label or (node.value if node.kind == "name" else ""), t.translate(node)) for label, node in parts
-    ]
+@translates("as.data.frame")
+def _as_data_frame(
+    t: Translator, x: Node, *, stringsAsFactors: bool = False, responseName: Py | None = None
+) -> Py:
+    value = t.translate(x)
+    if value.traits.is_counts:
+        return t.py(f"base.as_data_frame_table({value}{keywords(responseName=responseName)})")
+    if not (value.is_table or value.is_matrix or value.is_list):
+        return t.py(f"{value.series}.to_frame({str(x)!r})")
+    frame = as_frame(value)
+    return with_factors(frame) if stringsAsFactors and not value.is_frame else frame
 
 
-@translates("cbind", "bind_cols")
-def _cbind(t: Translator, columns: Dots) -> Py:
-    parts = _named(t, columns)
-    has_frame = any(x.is_frame for _, x in parts)
-    if has_frame:
-        parts = [(name or str(node), x) for (name, x), (_, node) in zip(parts, columns, strict=True)]
-    if all(name or x.is_table for name, x in parts) and not any(
-        x.is_matrix and not x.is_table for _, x in parts
-    ):
-        return t.py(frame_of(t, parts), is_matrix=not has_frame)
-    listed = ", ".join(str(x) for _, x in parts)
-    is_ragged = any(x.is_scalar for _, x in parts)
-    return t.py(f"np.column_stack({f'np.broadcast_arrays({listed})' if is_ragged else f'[{listed}]'})")
+@translates("as.data.frame.matrix")
+def _matrix_as_frame(t: Translator, x: Py) -> Py:
+    return as_frame(t.py(x.source))
 
 
-@translates("rbind")
-def _rbind(t: Translator, rows: Dots) -> Py:
-    parts = _named(t, rows)
-    if any(x.is_table for _, x in parts):
-        frame = next(x for _, x in parts if x.is_table)
-        tables = [
-            str(x) if x.is_table or x.value is None else f"pd.DataFrame([list({x})], columns={frame}.columns)"
-            for _, x in parts
-        ]
-        keeps_names = all(x.has_names for _, x in parts)
-        return t.py(
-            f"pd.concat([{', '.join(tables)}]{', ignore_index=True' * (not keeps_names)})",
-            is_matrix=frame.is_matrix,
+@translates("as_tibble", "as.tibble", "as_data_frame", "tbl_df")
+def _as_tibble(t: Translator, x: Py, *, rownames: Py | None = None, name_repair: Node | None = None) -> Py:
+    if x.traits.is_counts:
+        cells = t.py(f"base.as_data_frame_table({x}, 'n')")
+        return t.py(f"{cells}.astype({dict.fromkeys(cells.value.columns[:-1], 'object')})", is_tibble=True)
+    frame = as_frame(x) if x.is_table or x.is_matrix or x.is_list else t.py(f"{x.series}.to_frame('value')")
+    if rownames is not None:
+        frame = t.py(f"{frame}.reset_index(names={rownames})")
+    return t.py(f"{frame}.reset_index(drop=True)" if frame.has_names else frame.source, is_tibble=True)
+
+
+@translates("tibble", "data_frame")
+def _tibble(t: Translator, columns: Dots) -> Py:
+    """A column may use the earlier ones, and may be a list."""
+    inner, made = t.inner(), dict[str, Py]()
+    for label, node in columns:
+        x = inner.known[label] = inner.translate(node)
+        inner.hiding.add(label)
+        made[label or str(node)] = (
+            x.to(f"pd.Series(list({x}.values()), dtype=object)")
+            if isinstance(x.value, dict)
+            else x
+            if x.is_frame or isinstance(x.value, list)
+            else x.simplest.vector
         )
-    if parts[0][1].value is None or not parts[0][1].size:  # A matrix that grows from nothing.
-        first, rest = parts[0][1], ", ".join(str(x) for _, x in parts[1:])
-        return t.py(f"np.vstack([{rest}] if {first} is None or not len({first}) else [{first}, {rest}])")
-    if all(name and not x.is_matrix and x.value is not None for name, x in parts):
-        entries = ", ".join(f"{name!r}: {x if x.has_names else x.array}" for name, x in parts)
-        return t.py(f"pd.DataFrame({{{entries}}}).T", is_matrix=True)
-    return t.py(f"np.vstack([{', '.join(str(x) for _, x in parts)}])")
+    frame = side_by_side(t, list(made.items())) if made else t.py("pd.DataFrame()")
+    return t.py(f"{frame}.reset_index(drop=True)" if frame.has_names else frame.source, is_tibble=True)
 
 
-@translates("t")
-def _transpose(t: Translator, x: Py) -> Py:
-    return t.py(f"{x}.T" if x.is_table or x.is_matrix else f"np.atleast_2d({x})", is_matrix=True)
+@translates("enframe")
+def _enframe(t: Translator, x: Py, name: str | None = "name", value: str = "value") -> str:
+    values = t.py(f"pd.Series({x})") if isinstance(x.value, dict) else x.series
+    if name is None:
+        return f"{values}.to_frame({value!r}).reset_index(drop=True)"
+    named = values if values.has_names else f"pd.Series({x.array}).rename(lambda place: place + 1)"
+    return f"{named}.rename_axis({name!r}).reset_index(name={value!r})"
 
 
-@translates("diag")
-def _diagonal(t: Translator, x: Py, nrow: Py | None = None) -> str:
-    if nrow is not None:
-        return f"{x.array} * np.eye({nrow})"
-    return f"np.eye({x})" if x.is_scalar else f"np.diag({x})"
-
-
-@translates("crossprod")
-def _cross_product(t: Translator, x: Py, y: Py | None = None) -> str:
-    return f"{x.array}.T @ {(y or x).array}"
-
-
-@translates("outer", "%o%")
-def _outer(t: Translator, X: Py, Y: Py) -> str:
-    return f"np.outer({X}, {Y})"
-
-
-@translates("lower.tri")
-def _lower_triangle(t: Translator, x: Py, diag: bool = False) -> str:
-    return f"np.tri(*{x}.shape{', k=-1' * (not diag)}, dtype=bool)"
-
-
-@translates("upper.tri")
-def _upper_triangle(t: Translator, x: Py, diag: bool = False) -> str:
-    return f"~{_lower_triangle(t, x, not diag)}"
-
-
-@translates("solve")
-def _solve(t: Translator, a: Py, b: Py | None = None) -> str:
-    return f"np.linalg.inv({a})" if b is None else f"np.linalg.solve({a}, {b})"
+@translates("deframe")
+def _deframe(t: Translator, x: Py) -> str:
+    return f"{x}.set_index({x.value.columns[0]!r})[{x.value.columns[1]!r}].rename(base.as_character)"
 
 
 @translates("nrow", "NROW")
@@ -227,13 +205,20 @@ def _rownames(t: Translator, x: Py) -> str:
     return f"list({x}.index)" if x.has_names else f"base.as_character({x}.index + 1)"
 
 
+@translates("dimnames")
+def _dimnames(t: Translator, x: Py) -> str:
+    return f"[list(axis) for axis in {x}.axes]"
+
+
 @translates("with")
 def _with(t: Translator, data: Py, expr: Node) -> Py:
     return t.within(data).translate(expr)
 
 
 @translates("subset")
-def _subset(t: Translator, x: Py, subset: Node | None = None, select: Node | None = None) -> Py:
+def _subset(
+    t: Translator, x: Py, subset: Node | None = None, select: Node | None = None, drop: bool = False
+) -> Py:
     if subset is not None and x.is_table:
         x = selecting.rows_where(t, x, [subset])
     elif subset is not None:
@@ -241,7 +226,7 @@ def _subset(t: Translator, x: Py, subset: Node | None = None, select: Node | Non
     return x if select is None else selecting.chosen(t, x, [("", select)])
 
 
-@translates("na.omit")
+@translates("na.omit", "na.exclude")
 def _na_omit(t: Translator, x: Py) -> Py:
     if x.is_matrix and not x.is_table:
         return x.to(f"{x}[~pd.isna({x}).any(axis=1)]")
@@ -254,51 +239,41 @@ def _complete_cases(t: Translator, parts: Dots) -> str:
     return " & ".join(f"pd.notna({x})" + ".all(axis=1)" * (np.ndim(x.value) == 2) for x in values)
 
 
-@translates("table")
-def _table(t: Translator, variables: Dots, *, useNA: str = "no", dnn: Node | None = None) -> Py:
-    """The categories are in R's order, and a factor keeps those that do not occur."""
-    values = [t.translate(node) for _, node in variables]
-    if len(values) == 1 and values[0].is_frame:
-        values = [t.py(f"{values[0]}.iloc[:, {j}]") for j in range(values[0].value.shape[1])]
-    factors = [x.series if x.is_factor else x.to(f"base.factor({x.flat})") for x in values]
-    if len(factors) == 1 and useNA in ("no", "ifany"):
-        return t.py(f"{factors[0]}.value_counts(sort=False{', dropna=False' * (useNA == 'ifany')})")
-    if (
-        len(factors) != 2
-        or useNA != "no"
-        or any(label in ("exclude", "deparse.level") for label, _ in variables)
-    ):
-        raise UnsupportedError("`table` has no translation with these arguments")
-    pairs = f"pd.DataFrame({{'rows': {factors[0]}.array, 'columns': {factors[1]}.array}})"
-    return t.py(f"{pairs}.groupby(['rows', 'columns'], observed=False).size().unstack()", is_matrix=True)
-
-
-@translates("xtabs")
-def _cross_table(t: Translator, formula: Node, data: Py) -> Py:
-    if not formula.is_operator("~") or len(formula.parts) > 1:
-        raise UnsupportedError("`xtabs` has a translation only for counting rows")
-    right = formula.parts[0]
-    return _table(
-        t.within(data), [("", node) for node in (right.parts if right.is_operator("+") else (right,))]
+@translates("tribble")
+def _tribble(t: Translator, cells: Dots) -> str:
+    names = [node.parts[0].value for _, node in cells if node.is_operator("~")]
+    values = [t.translate(node).scalar.source for _, node in cells[len(names) :]]
+    rows = (
+        f"[{', '.join(values[start : start + len(names)])}]" for start in range(0, len(values), len(names))
     )
+    return f"pd.DataFrame([{', '.join(rows)}], columns={names})"
 
 
-@translates("addmargins")
-def _with_margins(t: Translator, A: Py) -> Py:
-    rows = f"pd.DataFrame({A}.to_numpy(), list({A}.index), list({A}.columns))"
-    summed = ".assign(Sum=lambda x: x.sum(axis=1)).T"
-    return t.py(f"{rows}{summed}{summed}", is_matrix=True)
+@translates("rownames_to_column")
+def rownames_to_column(t: Translator, data: Py, var: str = "rowname") -> str:
+    as_text = "str" if data.has_names else "lambda row: str(row + 1)"
+    return f"{data}.rename(index={as_text}).reset_index(names={var!r})"
 
 
-@translates("prop.table", "proportions")
-def _proportions(t: Translator, x: Py, margin: int | None = None) -> Py:
-    if margin is None:
-        return x.like(f"{x}.pipe(lambda x: x / x.to_numpy().sum())")
-    return x.like(f"{x}.pipe(lambda x: x.div(x.sum(axis={2 - margin}), axis={margin - 1}))")
+@translates("column_to_rownames")
+def _column_to_rownames(t: Translator, data: Py, var: str = "rowname") -> str:
+    return f"{data}.set_index({var!r}).rename(index=base.as_character).rename_axis(None)"
+
+
+@translates("remove_rownames")
+def _remove_rownames(t: Translator, data: Py) -> Py:
+    return data.like(f"{data}.reset_index(drop=True)")
+
+
+@translates("rowid_to_column")
+def _rowid_to_column(t: Translator, data: Py, var: str = "rowid") -> Py:
+    return data.like(f"{data}.reset_index(drop=True).rename(lambda row: row + 1).reset_index(names={var!r})")
 
 
 @translates("split")
-def _split(t: Translator, x: Py, f: Py) -> str:
-    by = f.series if f.is_factor else t.py(f"base.factor({f})")
+def _split(t: Translator, x: Py, f: Node, drop: bool = False) -> str:
+    within = t.within(x) if f.is_operator("~") else t
+    f = f.parts[0] if f.is_operator("~") else f
+    by = within.translate(f._replace(value="interaction") if f.is_call("list") else f).factor
     whole = x if x.is_table else x.series
-    return f"dict(list({whole}.groupby({by.beside(whole)}, observed=False)))"
+    return f"dict(list({whole}.groupby({by.beside(whole)}, observed={drop})))"

@@ -1,9 +1,11 @@
-"""Putting frames together: dplyr's joins and `bind_rows`."""
+"""Joins, in base R and in dplyr."""
 
-from parity.errors import UnsupportedError
-from parity.migrate._translate import control
 from parity.migrate._translate.expressions import Py
-from parity.migrate._translate.table import Dots, call_of, translates
+from parity.migrate._translate.functions import selecting
+from parity.migrate._translate.functions.frames import as_frame, rownames_to_column
+from parity.migrate._translate.functions.vectors import keywords
+from parity.migrate._translate.subscripts import from_zero
+from parity.migrate._translate.table import translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
 
@@ -19,10 +21,8 @@ def _keys(t: Translator, x: Py, y: Py, by: Node | None) -> tuple[list[str], Py]:
         }
     elif by.is_call("c") and all(part.kind == "constant" for part in by.parts):
         pairs = {label or part.value: part.value for label, part in zip(by.labels, by.parts, strict=True)}
-    elif (keys := t.translate(by)).is_literal or not t.outermost:
-        pairs = {name: name for name in ([keys.value] if keys.is_scalar else keys.value)}
     else:
-        raise UnsupportedError("it joins by a variable that changes")
+        pairs = {name: name for name in selecting.names_in(t.translate(by))}
     renamed = {theirs: own for own, theirs in pairs.items() if own != theirs}
     return list(pairs), y.like(f"{y}.rename(columns={renamed})") if renamed else y
 
@@ -38,8 +38,12 @@ def _join(how: str) -> None:
         suffix: Py | None = None,
         relationship: str = "",
         na_matches: str = "na",
+        multiple: str = "all",
+        keep: bool = False,
     ) -> Py:
         keys, y = _keys(t, x, y, by)
+        if multiple != "all":
+            y = t.py(f"{y}.drop_duplicates({keys}{', keep=' + repr('last') if multiple == 'last' else ''})")
         if how in ("semi", "anti"):
             is_matched = f"rows.set_index({keys}).index.isin({y}.set_index({keys}).index)"
             return x.like(f"{x}.loc[lambda rows: {'~' * (how == 'anti')}{is_matched}]")
@@ -57,24 +61,31 @@ for _how in ("left", "inner", "right", "full", "semi", "anti"):
     _join(_how)
 
 
-@translates("bind_rows", "list_rbind", "rbindlist")
-def _bind_rows(t: Translator, frames: Dots) -> str:
-    name = next((node.value for label, node in frames if label in (".id", "names_to")), None)
-    frames = [(label, node) for label, node in frames if label not in (".id", "names_to")]
-    values = [t.translate(node) for _, node in frames]
-    if len(values) == 1 and values[0].is_list:
-        named, listed = values[0].source, control.elements(t, frames[0][1]).source
-    else:
-        named = f"{{{', '.join(f'{label!r}: {x}' for (label, _), x in zip(frames, values, strict=True))}}}"
-        listed = f"[{', '.join(map(str, values))}]"
-    if name is None and len(values) == 1 and all(isinstance(x, dict) for x in t.py(listed).value):
-        return f"pd.DataFrame({listed})"
-    if name is None:
-        return f"pd.concat({listed}, ignore_index=True)"
-    return f"pd.concat({named}, names=[{name!r}]).reset_index(level=0).reset_index(drop=True)"
-
-
-@translates("add_row")
-def _add_row(t: Translator, data: Py, columns: Dots) -> str:
-    row = call_of("tibble", columns)
-    return f"pd.concat([{data}, {t.translate(row)}], ignore_index=True)"
+@translates("merge")
+def _merge(
+    t: Translator,
+    x: Py,
+    y: Py,
+    by: Py | None = None,
+    by_x: Py | None = None,
+    by_y: Py | None = None,
+    all: Py | None = None,
+    all_x: Py | None = None,
+    all_y: Py | None = None,
+    sort: Py | None = None,
+    suffixes: Py | None = None,
+) -> Py:
+    x, y = as_frame(x), as_frame(y)
+    if by is not None and by.is_scalar and by.value in ("row.names", 0):
+        x, y = (t.py(rownames_to_column(t, frame, "Row.names")) for frame in (x, y))
+        by = t.constant("Row.names")
+    if by is not None and not by.is_text:
+        by, by_x, by_y = None, by, by
+    by_x, by_y = (
+        key if key is None or key.is_text else t.py(f"list({frame}.columns[{from_zero(key).listed}])")
+        for key, frame in ((by_x, x), (by_y, y))
+    )
+    options = keywords(
+        by=by, by_x=by_x, by_y=by_y, all=all, all_x=all_x, all_y=all_y, sort=sort, suffixes=suffixes
+    )
+    return t.py(x.through("base.merge", f", {y}{options}").source)

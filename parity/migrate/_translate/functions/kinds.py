@@ -34,7 +34,7 @@ def _or_else(t: Translator, x: Py, y: Py) -> str:
     return f"{y} if {x} is None else {x}"
 
 
-@translates("is.numeric")
+@translates("is.numeric", "is.double")
 def _is_numeric(t: Translator, x: Py) -> str:
     return f"{x.series}.dtype.kind in 'if'"
 
@@ -47,6 +47,16 @@ def _is_character(t: Translator, x: Py) -> str:
 @translates("is.factor")
 def _is_factor(t: Translator, x: Py) -> str:
     return f"{x.series}.dtype == 'category'"
+
+
+@translates("is.logical")
+def _is_logical(t: Translator, x: Py) -> str:
+    return f"pd.api.types.infer_dtype({x.series}) == 'boolean'"
+
+
+@translates("is.matrix")
+def _is_matrix(t: Translator, x: Py) -> str:
+    return "False" if x.is_frame else f"np.ndim({x}) == 2"
 
 
 @translates("is.data.frame")

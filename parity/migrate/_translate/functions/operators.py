@@ -1,5 +1,6 @@
 """Arithmetic, comparisons and logic."""
 
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions, definitions
 from parity.migrate._translate.expressions import Py
+from parity.migrate._translate.rewriting import embraced
 from parity.migrate._translate.table import Dots, call_of, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
@@ -75,6 +77,8 @@ def _in_function(name: str) -> None:
     def spelling(t: Translator, parts: Dots) -> Py:
         """Python has no statements within an expression."""
         code = [node for _, node in parts if node.kind != "comment"]
+        if name == "{" and t.frame is not None and (column := embraced(call_of(name, parts))):
+            return t.translate(Node("call", "get", (column,)))
         if len(code) == 1 and name != "try" and definitions.is_expression(code[0]):
             return t.translate(code[0])
         body = call_of(name, parts) if name != "local" else code[0]
@@ -90,19 +94,29 @@ def _formula(t: Translator, sides: Dots) -> Py:
     return t.constant(str(Node("operator", "~", tuple(node for _, node in sides))))
 
 
+def _unquoted(t: Translator, node: Node) -> Py:
+    """A bare name after `!!` is a variable, even if a column has that name."""
+    return (replace(t, frame=None) if node.kind == "name" else t).translate(node)
+
+
 @translates("!")
 def _not(t: Translator, operand: Node) -> Py:
     if operand.is_operator("!"):  # rlang's `!!` takes a value as it is.
-        return t.translate(operand.parts[0])
+        return _unquoted(t, operand.parts[0])
     x = t.translate(operand)
     if not x.is_logical:
         return t.py(f"{x.vector} == 0")
     return conditions.negated(x)
 
 
-@translates("%in%")
+@translates("xor")
+def _either_one(t: Translator, x: Py, y: Py) -> str:
+    return "{} ^ {}".format(*conditions.paired(x, y))
+
+
+@translates("%in%", "is.element")
 def _is_in(t: Translator, x: Py, table: Py) -> str:
-    among = table.to(f"[{table}]") if table.is_scalar else table
+    among = table.listed if table.is_scalar else table.flat if table.is_table or table.is_matrix else table
     if (x.is_factor or x.is_text) and not (among.is_text or among.is_factor):
         among = among.to(f"base.as_character({among})")
     elif among.is_text and not (x.is_factor or x.is_text):
@@ -145,9 +159,9 @@ def _select(t: Translator, tests: list[Py], choices: list[Py], default: Py | Non
     def choice(x: Py | None) -> str:
         if x is None or x.source in ("np.nan", "None"):
             return "None" if is_text else "np.nan"
-        if x.is_factor or x.is_list:
-            raise UnsupportedError("it chooses among the values of a factor or a list")
-        return f"base.as_character({x})" if is_text and not x.is_text else x.simplest.source
+        if x.is_list:
+            raise UnsupportedError("it chooses among the values of a list")
+        return (x.simplest.text if is_text else x.simplest).source
 
     if all(test.is_scalar for test in tests) and all(x.simplest.is_scalar for x in everything):
         return "".join(
@@ -160,13 +174,18 @@ def _select(t: Translator, tests: list[Py], choices: list[Py], default: Py | Non
     )
 
 
-@translates("ifelse", "if_else")
+@translates("ifelse")
 def _ifelse(t: Translator, test: Node, yes: Py, no: Py) -> str:
-    """Where the test is missing, so is the result."""
-    is_true = conditions.where(t, test)
-    if conditions.is_never_missing(test) or np.size(is_true.value) == 1:
-        return _select(t, [is_true.simplest], [yes], no)
-    return _select(t, [is_true, conditions.where(t, test, truth=False)], [yes, no], None)
+    """Where the test is missing, so is the result. Of a factor, base R takes the numbers of the levels."""
+    return _if_else(t, test, yes.codes, no.codes)
+
+
+@translates("if_else", "fifelse")
+def _if_else(t: Translator, condition: Node, true: Py, false: Py, missing: Py | None = None) -> str:
+    is_true = conditions.where(t, condition)
+    if conditions.is_never_missing(condition) or np.size(is_true.value) == 1:
+        return _select(t, [is_true.simplest], [true], false)
+    return _select(t, [is_true, conditions.where(t, condition, truth=False)], [true, false], missing)
 
 
 @translates("case_when")

@@ -1,5 +1,7 @@
 """Picking from vectors, lists and tables: `[`, `[[` and `$`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from parity.errors import UnsupportedError
@@ -14,8 +16,11 @@ _MATRICES = ("vb", "fit.stats", "coefficients")
 
 
 @translates("$")
-def _component(t: Translator, x: Py, name: Node) -> Py:
-    """R also takes the start of a name, if only one begins so."""
+def _component(t: Translator, whole: Node, name: Node) -> Py:
+    """R also takes the start of a name, if only one begins so. dplyr's `.env` holds what is no column."""
+    if whole == Node("name", ".env"):
+        return replace(t, frame=None).translate(Node("name", name.value))
+    x = t.translate(whole)
     wanted = name.value
     if isinstance(x.value, Exception) and wanted == "message":
         return t.py(f"str({x})")
@@ -23,6 +28,8 @@ def _component(t: Translator, x: Py, name: Node) -> Py:
         raise UnsupportedError(f"it picks `{wanted}` from something that has no parts in Python")
     if wanted not in x.value:
         begun = [key for key in x.value if str(key).startswith(wanted)]
+        if x.is_frame and (not begun or x.traits.is_tibble):
+            return t.py(f"{x}.get({wanted!r})")
         if len(begun) != 1:
             raise UnsupportedError(f"Python's value has no part `{wanted}`")
         wanted = begun[0]
@@ -54,7 +61,12 @@ def _of_vector(x: Py, pick: Subscript) -> Py:
         return x.to(f"{x}.iloc[{pick.source}, 0]")
     x = x.like(f"np.atleast_1d({x})") if x.is_scalar else x.flat
     if x.is_series and pick.is_single and pick.kind != "but":
-        return x.like(f"{x}{'.iloc' if pick.kind == 'positions' else ''}[{pick.source}]")
+        place = x.to(pick.source).value
+        if place not in x.value.index if pick.kind == "names" else place >= x.size:
+            return x.to(
+                f"{x if pick.kind == 'names' else f'{x}.reset_index(drop=True)'}.get({pick.source}, np.nan)"
+            )
+        return x.to(f"{x}{'.iloc' if pick.kind == 'positions' else ''}[{pick.source}]")
     if x.is_series:
         return rows_of(x, pick)
     if pick.kind == "names":
@@ -63,6 +75,10 @@ def _of_vector(x: Py, pick: Subscript) -> Py:
 
 
 def _of_list(x: Py, pick: Subscript) -> str:
+    if pick.kind == "but":
+        pick = Subscript("positions", f"np.delete(np.arange(len({x})), {pick.source})")
+    if isinstance(x.value, list) and pick.is_slice:
+        return f"{x}[{pick.source}]"
     if isinstance(x.value, list):
         return f"[{x}[i] for i in np.arange(len({x}))[{pick.several}]]"
     names = pick.several if pick.kind == "names" else f"np.array(list({x}))[{pick.several}].tolist()"
@@ -148,6 +164,7 @@ def _part(t: Translator, x: Node, indices: Dots, *, drop: bool = True) -> str | 
             if columns.is_single
             else _row(whole, rows, columns)
         )
+    drop = drop and not whole.traits.is_tibble
     return columns_of(_with_rows_of_na(t, whole, nodes[0]) or rows_of(whole, rows), columns, drop=drop)
 
 
@@ -168,3 +185,10 @@ def _end(name: str) -> None:
 
 _end("head")
 _end("tail")
+
+
+@translates("pluck", "extract2", "getElement", "use_series")
+def _pluck(t: Translator, x: Node, places: Dots) -> Py:
+    for _, place in places:
+        x = Node("subscript", "[[", (x, place))
+    return t.translate(x)

@@ -1,73 +1,34 @@
-"""Reading the user's data, from R's working directory, `FOLDER`."""
+"""Reading the user's data."""
 
+import csv
 import re
-from pathlib import Path
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
 
 import pandas as pd
 
-from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
-from parity.migrate._translate.functions.frames import r_name
+from parity.migrate._translate.functions import selecting
+from parity.migrate._translate.functions.frames import renamed, with_factors
+from parity.migrate._translate.functions.grouping import keyword_argument
+from parity.migrate._translate.functions.paths import path_of
 from parity.migrate._translate.functions.vectors import keywords
-from parity.migrate._translate.table import Dots, arguments_of, translates
+from parity.migrate._translate.table import Dots, arguments_of, call_of, translates
 from parity.migrate._translate.translator import Translator
-from parity.r._internal import Node
+from parity.r._internal import Node, make_names, tibble_names
 
-
-def _path(t: Translator, file: Py) -> str:
-    """A file that the script has written is read from where Python writes it."""
-    if not isinstance(file.value, str | Path) or "://" in str(file.value):
-        raise UnsupportedError("it reads from something other than a file")
-    if written := t.script.written.get(t.script.folder / file.value):
-        return written
-    if file.source.startswith("f'{str(FOLDER)}/"):
-        file = t.py(file.source.replace("{str(FOLDER)}/", "", 1))
-    return f"Path({file}).expanduser()" if str(file.value).startswith("~") else f"FOLDER / {file}"
-
-
-@translates("file.path")
-def _file_path(t: Translator, parts: Dots) -> Py:
-    nodes = (*(node for _, node in parts), Node("constant", "/"))
-    return t.translate(Node("call", "paste", nodes, ("",) * len(parts) + ("sep",)))
-
-
-@translates("file.exists")
-def _exists(t: Translator, file: Py) -> str:
-    return f"({_path(t, file)}).exists()"
-
-
-@translates("list.files")
-def _list_files(
-    t: Translator, path: Py | None = None, pattern: Py | None = None, full_names: bool = False
-) -> str:
-    name = t.script.spare("file", "entry")
-    folder = "FOLDER" if path is None else f"(FOLDER / {path})"
-    whole = f"{path or t.constant('.')} + '/' + {name}.name" if full_names else f"{name}.name"
-    test = f"re.search({pattern}, {name}.name)" if pattern else f"not {name}.name.startswith('.')"
-    return f"[{whole} for {name} in sorted({folder}.iterdir()) if {test}]"
-
-
-@translates("getwd")
-def _working_directory(t: Translator) -> str:
-    return "str(FOLDER)"
-
-
-@translates("basename")
-def _basename(t: Translator, path: Py) -> str:
-    return f"Path({path.scalar}).name"
-
-
-@translates("here")
-def _here(t: Translator, parts: Dots) -> Py:
-    """The package `here` starts from the nearest folder that marks a project."""
-    folders = [t.script.folder, *t.script.folder.parents]
-    marks = (".here", "*.Rproj", "DESCRIPTION", ".git", "_quarto.yml", "renv.lock")
-    up = next((i for i, folder in enumerate(folders) if any(any(folder.glob(mark)) for mark in marks)), 0)
-    return _file_path(t, [("", Node("constant", ".."))] * up + parts or [("", Node("constant", "."))])
-
-
-def _listed(x: Py | None, default: list[str]) -> list[str]:
-    return default if x is None else [x.value] if x.is_scalar else list(x.value)
+_LETTERS = {
+    "c": "character",
+    "f": "factor",
+    "d": "double",
+    "i": "integer",
+    "n": "number",
+    "_": "skip",
+    "-": "skip",
+}
+_AS_TEXT = ("character", "factor")
+_TRIMMED = r".replace(r'^[ \t]+|[ \t]+$', '', regex=True)"
 
 
 def _encoding(t: Translator, file: Py, stated: str = "") -> str | None:
@@ -75,7 +36,7 @@ def _encoding(t: Translator, file: Py, stated: str = "") -> str | None:
     if (coding := stated.lower().removesuffix("-bom")) not in ("", "utf-8", "utf8"):
         return repr(coding)
     try:
-        t.py(_path(t, file)).value.read_text(encoding="utf-8")
+        t.py(path_of(t, file)).value.read_text(encoding="utf-8")
     except UnicodeDecodeError:
         return repr("latin-1")
     return None
@@ -83,18 +44,6 @@ def _encoding(t: Translator, file: Py, stated: str = "") -> str | None:
 
 def _text_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name in frame.columns if pd.api.types.infer_dtype(frame[name]) == "string"]
-
-
-def _r_names(columns: "pd.Index[str]") -> dict[str, str]:
-    """The names that R's own readers give, where they are not pandas'."""
-    names: dict[str, str] = {}
-    for column in columns:
-        stem = name = r_name("" if column.startswith("Unnamed: ") else column.strip())
-        count = 0
-        while name in names.values() or (name != column and name in columns):
-            name = f"{stem}.{(count := count + 1)}"
-        names[column] = name
-    return {old: new for old, new in names.items() if old != new}
 
 
 def _with_blanks(t: Translator, arguments: str, missing: list[str]) -> Py:
@@ -111,13 +60,53 @@ def _with_blanks(t: Translator, arguments: str, missing: list[str]) -> Py:
     return t.py(f"{start}{by_column})")
 
 
-def _text_classes(classes: Py | None) -> str | None:
-    """pandas' `dtype` for R's `colClasses`. It finds the numbers by itself."""
-    if classes is None or not (classes.is_scalar or classes.has_names):
-        return None
-    if classes.is_scalar:
-        return "str" if classes.value == "character" else None
-    return f"{{{', '.join(f'{name!r}: str' for name, kind in classes.value.items() if kind == 'character')}}}"
+def _headers(frame: pd.DataFrame) -> list[str]:
+    """The names in the file. pandas numbers those that are blank or repeated."""
+    stems = (re.sub(r"\.\d+$", "", name) for name in frame.columns)
+    names = (stem if stem in frame.columns[:j] else frame.columns[j] for j, stem in enumerate(stems))
+    return ["" if name.startswith("Unnamed: ") else name.strip(" \t") for name in names]
+
+
+def _texts_in(frame: Py) -> dict[str, "pd.Series[str]"]:
+    return {name: frame.value[name].dropna() for name in _text_columns(frame.value)}
+
+
+def _with_column(frame: Py, name: str, change: str) -> Py:
+    """`change` has a pair of braces in place of the column."""
+    return frame.like(
+        f"{frame}.assign({keyword_argument(name, 'lambda df: ' + change.replace('{}', f'df[{name!r}]'))})"
+    )
+
+
+def _as_read(frame: Py, missing: list[str], *, trims: bool) -> Py:
+    """R looks past the spaces around a number, and takes T and F for logicals."""
+    if trims and any((cells != cells.str.strip(" \t")).any() for cells in _texts_in(frame).values()):
+        frame = frame.like(f"{frame}{_TRIMMED}" + f".replace({missing}, np.nan)" * bool(missing))
+    for name, cells in _texts_in(frame).items():
+        given = cells[~cells.str.strip().isin(["", *missing])]
+        if (len(given) < len(cells) or trims) and pd.to_numeric(given, errors="coerce").notna().all():
+            frame = _with_column(frame, name, "pd.to_numeric({}, errors='coerce')")
+            continue
+        if len(given) and given.isin(["T", "F", "TRUE", "FALSE"]).all():
+            frame = _with_column(frame, name, "{}.str[0].map({'T': True, 'F': False})")
+    return frame
+
+
+def _text_types(kinds: Mapping[Any, str]) -> str | None:
+    """pandas' `dtype`, by name or place. It finds the numbers by itself."""
+    texts = [f"{name!r}: str" for name, kind in kinds.items() if kind in _AS_TEXT]
+    return f"{{{', '.join(texts)}}}" if texts else None
+
+
+def _with_types(frame: Py, kinds: Mapping[Any, str], factor: str) -> Py:
+    kinds = {x if isinstance(x, str) else frame.value.columns[x]: kind for x, kind in kinds.items()}
+    for name, kind in kinds.items():
+        if kind == "factor":
+            frame = _with_column(frame, name, factor)
+        elif kind in ("double", "integer", "numeric") and name in _text_columns(frame.value):
+            frame = _with_column(frame, name, "pd.to_numeric({}, errors='coerce')")
+    skipped = [name for name, kind in kinds.items() if kind in ("skip", "NULL")]
+    return frame.like(f"{frame}.drop(columns={skipped})") if skipped else frame
 
 
 def _base_reader(name: str, default_sep: str, default_dec: str = ".") -> None:
@@ -129,7 +118,9 @@ def _base_reader(name: str, default_sep: str, default_dec: str = ".") -> None:
         sep: str = default_sep,
         quote: str = '"',
         dec: str = default_dec,
+        *,
         row_names: int | str | None = None,
+        col_names: Py | None = None,
         na_strings: Py | None = None,
         skip: int = 0,
         nrows: int | None = None,
@@ -137,12 +128,13 @@ def _base_reader(name: str, default_sep: str, default_dec: str = ".") -> None:
         stringsAsFactors: bool = False,
         as_is: bool = True,
         strip_white: bool = False,
+        blank_lines_skip: bool = True,
         fill: bool = True,
         comment_char: str = "#" * (name == "read.table"),
         fileEncoding: str = "",
         encoding: str = "",
         colClasses: Py | None = None,
-    ) -> str:
+    ) -> Py:
         labels = row_names - 1 if isinstance(row_names, int) else row_names
         options = keywords(
             sep=None if sep == "," else repr(sep or r"\s+"),
@@ -151,43 +143,61 @@ def _base_reader(name: str, default_sep: str, default_dec: str = ".") -> None:
             skiprows=str(skip) if skip else None,
             nrows=None if nrows is None else str(nrows),
             index_col=None if labels is None else repr(labels),
-            skipinitialspace=strip_white or None,
+            quoting=None if quote else str(csv.QUOTE_NONE),
+            skip_blank_lines=None if blank_lines_skip else False,
             comment=repr(comment_char) if comment_char else None,
-            dtype=_text_classes(colClasses),
             encoding=_encoding(t, file, fileEncoding or encoding),
         )
-        frame = _with_blanks(t, _path(t, file) + options, _listed(na_strings, ["NA"]))
-        if (stringsAsFactors or not as_is) and (texts := _text_columns(frame.value)):
-            frame = t.py(f"{frame}.apply(lambda x: base.factor(x) if x.name in {texts} else x)")
-        if not header:
-            return f"{frame}.rename(columns=lambda j: f'V{{j + 1}}')"
-        return _renamed(frame, _r_names(frame.value.columns) if check_names else {})
+        start, missing = path_of(t, file) + options, na_strings.listed.value if na_strings else ["NA"]
+        kinds: dict[Any, str] = {}
+        if colClasses is not None:
+            places = range(t.py(f"pd.read_csv({start})").value.shape[1])
+            kinds = (
+                dict(colClasses.value)
+                if colClasses.has_names
+                else dict(zip(places, cycle(colClasses.listed.value)))
+            )
+        frame = _with_blanks(t, start + keywords(dtype=_text_types(kinds)), missing)
+        frame = (
+            _with_types(frame, kinds, "base.factor({})")
+            if kinds
+            else _as_read(frame, missing, trims=strip_white)
+        )
+        frame = with_factors(frame) if stringsAsFactors or not as_is else frame
+        if not (header or col_names):
+            return t.py(f"{frame}.rename(columns=lambda j: f'V{{j + 1}}')")
+        names = col_names.listed.value if col_names else _headers(frame.value)
+        return renamed(frame, make_names(names, unique=True) if check_names else names)
 
 
 _base_reader("read.csv", ",")
 _base_reader("read.csv2", ";", ",")
 _base_reader("read.delim", "\t")
+_base_reader("read.delim2", "\t", ",")
 _base_reader("read.table", "")
 
 
-def _renamed(frame: Py, names: dict[str, str]) -> str:
-    changed = {old: new for old, new in names.items() if old != new}
-    return f"{frame}.rename(columns={changed})" if changed else frame.source
+def _separator(t: Translator, file: Py) -> str:
+    """The one that the first line has most of."""
+    with t.py(path_of(t, file)).value.open(encoding="latin-1") as lines:
+        first = next(lines)
+    return max(",\t;|", key=first.count) if re.search(r"[,\t;|]", first) else " "
 
 
-def _as_tibble(frame: Py, *, trims: bool = True) -> str:
-    """readr and readxl trim text, and number the columns that have no name or share one."""
-    columns = list(frame.value)
-    stems = [re.sub(r"\.\d+$", "", str(name)) for name in columns]
-    stems = [stem if stem in columns else name for stem, name in zip(stems, columns, strict=True)]
-    names = {}
-    for number, (column, stem) in enumerate(zip(columns, stems, strict=True), start=1):
-        name = "" if str(stem).startswith("Unnamed: ") else str(stem).strip()
-        names[column] = name if name and stems.count(stem) == 1 else f"{name}...{number}"
-    cells = frame.value.select_dtypes(["object", "string"]).to_numpy().flat
-    if trims and any(isinstance(cell, str) and cell != cell.strip(" \t") for cell in cells):
-        frame = frame.to(rf"{frame}.replace(r'^[ \t]+|[ \t]+$', '', regex=True).replace('', np.nan)")
-    return _renamed(frame, names)
+def _column_types(t: Translator, given: Node | None) -> dict[Any, str]:
+    """readr's `col_types`, by name or by place."""
+    if given is None or given == Node("name", "NULL"):
+        return {}
+    if not given.parts or not str(given.value).endswith(("cols", "list")):
+        return (
+            {}
+            if given.kind == "call"
+            else {j: _LETTERS.get(x, x) for j, x in enumerate(t.translate(given).value)}
+        )
+    kinds = (
+        (label or j, str(x.value).rpartition("col_")[2]) for j, (label, x) in enumerate(arguments_of(given))
+    )
+    return {label: _LETTERS.get(kind, kind) for label, kind in kinds}
 
 
 def _readr(name: str, default_sep: str) -> None:
@@ -197,80 +207,132 @@ def _readr(name: str, default_sep: str) -> None:
         file: Py,
         delim: str = default_sep,
         *,
+        col_names: Py | None = None,
+        col_types: Node | None = None,
+        col_select: Node | None = None,
         na: Py | None = None,
         skip: int = 0,
-        col_names: bool = True,
-        col_types: Node | None = None,
+        n_max: int | None = None,
+        comment: str = "",
         escape_double: bool = True,
         trim_ws: bool = name != "read_delim",
         show_col_types: bool = True,
         guess_max: Node | None = None,
         progress: bool = True,
         locale: Node | None = None,
-    ) -> str:
+    ) -> Py:
         local = {label: t.translate(node).value for label, node in arguments_of(locale)} if locale else {}
         decimal = local.get("decimal_mark", "," if name == "read_csv2" else ".")
-        options = keywords(
+        has_header, delim = col_names is None or col_names.value is True, delim or _separator(t, file)
+        missing = na.listed.value if na else ["NA", ""]
+        start = f"pd.read_csv({path_of(t, file)}, keep_default_na=False" + keywords(
             encoding=_encoding(t, file, local.get("encoding", "")),
             sep=None if delim == "," else repr(delim),
             decimal=None if decimal == "." else repr(decimal),
+            header=None if has_header else "None",
             skiprows=str(skip) if skip else None,
-            na_values=repr(_listed(na, ["NA", ""])),
+            nrows=None if n_max is None else str(n_max),
+            comment=repr(comment) if comment else None,
+            na_values=repr(missing),
         )
-        kinds = dict(arguments_of(col_types)) if col_types else {}
-        texts = [f"{label!r}: str" for label, kind in kinds.items() if kind.is_call("col_character")]
-        options += f", dtype={{{', '.join(texts)}}}" * bool(texts)
-        frame = t.py(f"pd.read_csv({_path(t, file)}, keep_default_na=False{options})")
-        source = _as_tibble(frame, trims=trim_ws)
-        for label, kind in kinds.items():
+        frame, kinds = t.py(f"{start})"), _column_types(t, col_types)
+        if default := kinds.pop(".default", None):
+            kinds = dict.fromkeys(frame.value, default) | kinds
+        frame = _as_read(
+            t.py(f"{start}{keywords(dtype=_text_types(kinds))})"),
+            missing,
+            trims=trim_ws and not _text_types(kinds),
+        )
+        mark = "." if decimal == "," else ","
+        for column, cells in _texts_in(frame).items():  # readr takes the mark between thousands anywhere.
+            is_number = cells.str.fullmatch(rf"-?(?!0\d)\d[\d{mark}]*(\{decimal}\d+)?")
+            if is_number.all() and cells.str.contains(mark, regex=False).any() and column not in kinds:
+                digits = f".str.replace({mark!r}, '')" + ".str.replace(',', '.')" * (mark == ".")
+                frame = _with_column(frame, column, f"pd.to_numeric({{}}{digits})")
+        frame = _with_types(frame, kinds, "base.factor({}, {}.dropna().unique())")
+        for label, kind in arguments_of(col_types) if col_types else ():
             if kind.is_call("col_factor") and kind.parts:
-                levels = t.translate(kind.parts[0])
-                source += f".assign(**{{{label!r}: lambda df: base.factor(df[{label!r}], {levels})}})"
-        return source
+                frame = _with_column(frame, label, f"base.factor({{}}, {t.translate(kind.parts[0])})")
+        if has_header:
+            names = tibble_names(_headers(frame.value))
+        else:
+            names = (
+                col_names.listed.value
+                if col_names and col_names.is_text
+                else [f"X{j + 1}" for j in frame.value]
+            )
+        frame = t.py(renamed(frame, names).source, is_tibble=True)
+        return frame if col_select is None else selecting.chosen(t, frame, [("", col_select)])
 
 
-for _name, _sep in {
-    "read_csv": ",",
-    "read_csv2": ";",
-    "read_tsv": "\t",
-    "read_delim": ",",
-    "fread": ",",
-}.items():
+for _name, _sep in {"read_csv": ",", "read_csv2": ";", "read_tsv": "\t", "read_delim": ""}.items():
     _readr(_name, _sep)
 
 
-def _sheet(t: Translator, file: Py, sheet: Py | None, missing: list[str], skip: int = 0) -> Py:
-    if sheet is not None and not sheet.is_text:
-        sheet = t.constant(sheet.value - 1) if sheet.is_literal else t.py(f"{sheet} - 1")
-    options = keywords(sheet_name=sheet, skiprows=str(skip) if skip else None, na_values=repr(missing))
-    start = f"pd.read_excel({_path(t, file)}, engine='calamine', keep_default_na=False{options}"
-    # R has text in a column if any cell is text, even if that looks like a number.
-    cells, guessed = t.py(f"{start}, dtype=object)").value, t.py(f"{start})").value
-    texts = [name for name in cells if any(isinstance(x, str) and x.strip() for x in cells[name])]
-    texts = [name for name in texts if name not in _text_columns(guessed)]
-    kinds = f", dtype={{{', '.join(f'{name!r}: str' for name in texts)}}}" if texts else ""
-    return t.py(f"{start}{kinds})")
+@translates("fread")
+def _fread(
+    t: Translator, input: Node, options: Dots, *, sep: Node | None = None, data_table: bool = True
+) -> Py:
+    """data.table finds the separator, trims text, and leaves the names alone."""
+    given = [("sep", sep or Node("constant", _separator(t, t.translate(input)))), *options]
+    fixed = [("strip.white", Node("constant", True)), ("check.names", Node("constant", False))]
+    frame = t.translate(call_of("read.csv", [("", input), *given, *fixed]))
+    return renamed(frame, [name or f"V{j}" for j, name in enumerate(frame.value, start=1)])
+
+
+@translates("readLines", "read_lines")
+def _read_lines(t: Translator, con: Py, *, warn: bool = True, encoding: str = "") -> str:
+    return (
+        f"({path_of(t, con)}).read_text(encoding={_encoding(t, con, encoding) or repr('utf-8')}).splitlines()"
+    )
 
 
 @translates("read_excel", "read_xlsx", "read_xls")
 def _read_excel(
+    t: Translator, path: Py, sheet: Py | None = None, *, options: Dots, name_repair: str = "unique"
+) -> Py:
+    given = keywords(
+        sheet=sheet, **{label: t.translate(node) for label, node in options if label != "progress"}
+    )
+    return t.py(f"readxl.read_excel({path_of(t, path)}{given})", is_tibble=True)
+
+
+@translates("excel_sheets", "getSheetNames")
+def _sheet_names(t: Translator, path: Py) -> str:
+    return f"pd.ExcelFile({path_of(t, path)}, engine='calamine').sheet_names"
+
+
+@translates("read.xlsx", "readWorkbook")
+def _read_xlsx(
     t: Translator,
-    path: Py,
+    xlsxFile: Py,
     sheet: Py | None = None,
+    startRow: int = 1,
+    colNames: bool = True,
+    rowNames: bool = False,
     *,
-    na: Py | None = None,
-    skip: int = 0,
-    col_names: bool = True,
-    guess_max: Node | None = None,
-) -> str:
-    return _as_tibble(_sheet(t, path, sheet, list(dict.fromkeys(["", *_listed(na, [])])), skip))
-
-
-@translates("read.xlsx")
-def _read_xlsx(t: Translator, xlsxFile: Py, sheet: Py | None = None, *, colNames: bool = True) -> str:
-    """openxlsx skips empty rows, and joins the words of a name with dots."""
-    frame = t.py(f"{_sheet(t, xlsxFile, sheet, ['NA', ''])}.dropna(how='all')")
-    return _renamed(frame, {name: ".".join(str(name).split()) for name in frame.value})
+    na_strings: Py | None = None,
+    check_names: bool = False,
+    sep_names: str = ".",
+    detectDates: bool = False,
+) -> Py:
+    """openxlsx skips empty rows and columns, and joins the words of a name with dots."""
+    options = keywords(
+        sheet=sheet, skip=str(startRow - 1) if startRow > 1 else None, col_names=None if colNames else False
+    )
+    frame = t.py(
+        f"readxl.read_excel({path_of(t, xlsxFile)}{options}, na={na_strings or repr('NA')}, trim_ws=False)"
+    )
+    headers = {name: re.sub(r"\.\.\.\d+$", "", name).strip() for name in frame.value}
+    empty = [name for name, header in headers.items() if not header and frame.value[name].isna().all()]
+    frame = t.py(f"{frame}.dropna(how='all')" + f".drop(columns={empty})" * bool(empty))
+    for name in frame.value.select_dtypes("datetime") if not detectDates else ():
+        frame = _with_column(frame, name, "({} - pd.Timestamp('1899-12-30')) / pd.Timedelta(days=1)")
+    names = [
+        re.sub(r"\s+", sep_names, headers[name]) or f"X{j}" for j, name in enumerate(frame.value, start=1)
+    ]
+    frame = renamed(frame, make_names(names, unique=True) if check_names else names)
+    return t.py(f"{frame}.set_index({frame.value.columns[0]!r}).rename_axis(None)") if rowNames else frame
 
 
 def _from_r(source: str) -> str:
@@ -281,14 +343,14 @@ def _from_r(source: str) -> str:
 @translates("readRDS", "read_rds")
 def _read_rds(t: Translator, file: Py) -> str:
     if t.script.folder / file.value in t.script.written:
-        return f"pd.read_pickle({_path(t, file)})"
-    whole = t.py(f"rdata.read_rds({_path(t, file)}, default_encoding='utf-8')")
+        return f"pd.read_pickle({path_of(t, file)})"
+    whole = t.py(f"rdata.read_rds({path_of(t, file)}, default_encoding='utf-8')")
     return _from_r(whole.source) if whole.is_table else whole.source
 
 
 def load(t: Translator, file: Py) -> list[str]:
     """The statements for `load`, which makes a variable of each frame in the file."""
-    whole = t.py(f"rdata.read_rda({_path(t, file)}, default_encoding='utf-8')")
+    whole = t.py(f"rdata.read_rda({path_of(t, file)}, default_encoding='utf-8')")
     sources = {str(name): t.py(f"{whole}[{str(name)!r}]") for name in whole.value}
     return [
         t.run(f"{t.script.variable(name)} = {_from_r(x.source) if x.is_table else x.source}")
@@ -298,9 +360,14 @@ def load(t: Translator, file: Py) -> list[str]:
 
 @translates("read_sav", "read_spss")
 def _read_sav(t: Translator, file: Py) -> str:
-    return f"pd.read_spss({_path(t, file)}, convert_categoricals=False)"
+    return f"pd.read_spss({path_of(t, file)}, convert_categoricals=False)"
 
 
 @translates("read_dta", "read_stata")
 def _read_dta(t: Translator, file: Py) -> str:
-    return f"pd.read_stata({_path(t, file)}, convert_categoricals=False)"
+    return f"pd.read_stata({path_of(t, file)}, convert_categoricals=False)"
+
+
+@translates("read.dta")
+def _read_labelled_dta(t: Translator, file: Py) -> str:
+    return f"pd.read_stata({path_of(t, file)})"

@@ -1,14 +1,18 @@
-"""dplyr's and forcats' functions of one column."""
+"""dplyr's functions of one column."""
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
-from parity.migrate._translate.table import Dots, translates
+from parity.migrate._translate.functions.vectors import keywords
+from parity.migrate._translate.table import Dots, call_of, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
 
 
 @translates("n_distinct")
-def _n_distinct(t: Translator, x: Py, *, na_rm: bool = False) -> str:
+def _n_distinct(t: Translator, columns: Dots, *, na_rm: bool = False) -> str:
+    x = t.translate(call_of("tibble", columns) if len(columns) > 1 else columns[0][1])
+    if x.is_table:
+        return f"len({x}{'.dropna()' * na_rm}.drop_duplicates())"
     return f"{x.series}.nunique({'' if na_rm else 'dropna=False'})"
 
 
@@ -22,14 +26,19 @@ def _last(t: Translator, x: Py) -> str:
     return f"{x.series}.iloc[-1]"
 
 
+@translates("nth")
+def _nth(t: Translator, x: Py, n: int) -> str:
+    return f"{x.series}.iloc[{n - (n > 0)}]"
+
+
 @translates("lag")
-def _lag(t: Translator, x: Py, n: int = 1) -> str:
-    return f"{x.series}.shift({n})"
+def _lag(t: Translator, x: Py, n: int = 1, default: Py | None = None) -> str:
+    return f"{x.series}.shift({n}{keywords(fill_value=default)})"
 
 
 @translates("lead")
-def _lead(t: Translator, x: Py, n: int = 1) -> str:
-    return _lag(t, x, -n)
+def _lead(t: Translator, x: Py, n: int = 1, default: Py | None = None) -> str:
+    return _lag(t, x, -n, default)
 
 
 @translates("coalesce")
@@ -52,21 +61,43 @@ def _between(t: Translator, x: Node, left: Node, right: Node) -> Py:
 
 
 @translates("recode")
-def _recode(t: Translator, x: Py, pairs: Dots) -> str:
+def _recode(
+    t: Translator, x: Py, pairs: Dots, *, default: Py | None = None, missing: Py | None = None
+) -> str:
     """A value that is not named stays, unless the new values are of another kind."""
-    new = {label: t.translate(node) for label, node in pairs}
-    default = new.pop(".default", None)
-    if not all(new) or ".missing" in new:
+    if len(pairs) == 1 and str(pairs[0][1]).startswith("!!!"):
+        named = t.translate(pairs[0][1].parts[0].parts[0].parts[0])
+        mapping = t.py(f"dict({named})")
+    elif all(label for label, _ in pairs):
+        entries = (f"{k if x.is_text or x.is_factor else float(k)!r}: {t.translate(v)}" for k, v in pairs)
+        mapping = t.py(f"{{{', '.join(entries)}}}")
+    else:
         raise UnsupportedError("`recode` has a translation for named values only")
-    is_text = x.is_text or x.is_factor
-    entries = (f"{label if is_text else float(label)!r}: {value}" for label, value in new.items())
-    mapping = f"{{{', '.join(entries)}}}"
+    gives_text = any(isinstance(value, str) for value in mapping.value.values())
+    if x.is_factor and gives_text and default is None:
+        return f"base.set_levels({x}, {mapping})"
+    values = (x.text if x.is_factor else x).series
     if default is not None:
-        return f"{x.series}.map(lambda value: {mapping}.get(value, {default}), na_action='ignore')"
-    if x.is_factor:
-        return f"{x.series}.cat.rename_categories({mapping})"
-    keeps_others = all(value.is_text == is_text for value in new.values())
-    return f"{x.series}.{'replace' if keeps_others else 'map'}({mapping})"
+        source = f"{values}.map(lambda value: {mapping}.get(value, {default}), na_action='ignore')"
+    else:
+        source = f"{values}.{'replace' if gives_text == values.is_text else 'map'}({mapping})"
+    return source if missing is None else f"{source}.mask({values}.isna(), {missing})"
+
+
+@translates("recode_factor")
+def _recode_factor(t: Translator, x: Py, pairs: Dots) -> str:
+    levels = list(dict.fromkeys(node.value for _, node in pairs))
+    return f"base.factor({_recode(t, x, pairs)}, {levels})"
+
+
+@translates("revalue")
+def _revalue(t: Translator, x: Py, replace: Py) -> str:
+    return f"base.set_levels({x}, dict({replace}))" if x.is_factor else f"{x.series}.replace(dict({replace}))"
+
+
+@translates("mapvalues")
+def _map_values(t: Translator, x: Py, from_: Py, to: Py) -> str:
+    return _revalue(t, x, t.py(f"list(zip({from_.listed}, {to.listed}))"))
 
 
 @translates("case_match")
@@ -78,32 +109,3 @@ def _case_match(t: Translator, x: Node, cases: Dots) -> Py:
         for label, node in cases
     ]
     return t.translate(Node("call", "case_when", tuple(parts), tuple(label for label, _ in cases)))
-
-
-def _factor(x: Py) -> Py:
-    return x.series if x.is_factor else x.to(f"base.factor({x})")
-
-
-@translates("fct_relevel")
-def _fct_relevel(t: Translator, f: Py, levels: Dots) -> str:
-    first = t.translate(Node("call", "c", tuple(node for _, node in levels)))
-    return (
-        f"{_factor(f)}.pipe(lambda f: f.cat.reorder_categories([*{first}, *f.cat.categories.drop({first})]))"
-    )
-
-
-@translates("fct_recode")
-def _fct_recode(t: Translator, f: Py, levels: Dots) -> str:
-    return f"{_factor(f)}.cat.rename_categories({ {node.value: label for label, node in levels} })"
-
-
-@translates("fct_rev")
-def _fct_rev(t: Translator, f: Py) -> str:
-    return f"{_factor(f)}.pipe(lambda f: f.cat.reorder_categories(f.cat.categories[::-1]))"
-
-
-@translates("as_factor", "fct_inorder")
-def _fct_inorder(t: Translator, f: Py) -> str:
-    return (
-        f"{f.series}.pipe(lambda f: base.factor(f, f.dropna().unique()))" if f.is_text else _factor(f).source
-    )

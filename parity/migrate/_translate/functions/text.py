@@ -1,26 +1,19 @@
-"""Text: putting it together, searching it, and printing."""
+"""Putting text together, and printing it."""
 
 import ast
 import re
 from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
 from parity.errors import UnsupportedError
-from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.table import Dots, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
 
 _FORMAT = re.compile(r"%([-+ 0]*\d*(?:\.\d+)?)([dieEfgGs%])")
-_CLASSES = {
-    "alpha": "A-Za-z",
-    "digit": "0-9",
-    "alnum": "A-Za-z0-9",
-    "space": r"\s",
-    "upper": "A-Z",
-    "lower": "a-z",
-}
-_CLASSES |= {"punct": r"!-/:-@\[-`{-~", "blank": r" \t"}
 
 Piece = str | tuple[Py, str]
 """Text, or a value with its format."""
@@ -50,6 +43,8 @@ def f_string(pieces: Sequence[Piece]) -> str:
 def piece_of(x: Py, digits: int) -> Piece:
     """R writes a whole number without a decimal point, and any other to so many digits."""
     x = x.scalar
+    if isinstance(x.value, bool | np.bool_):
+        return x.text, ""
     if not isinstance(x.value, float):
         return x, ""
     is_rounded = x.source.startswith(("base.round(", "np.round("))
@@ -79,31 +74,36 @@ def _paste(t: Translator, parts: Dots, *, sep: Py | None = None, collapse: Py | 
     return pasted if collapse is None else f"{collapse}.join({pasted})"
 
 
-@translates("paste0", "str_c")
+@translates("str_c")
+def _join_present(t: Translator, parts: Dots, *, sep: Py | None = None, collapse: Py | None = None) -> str:
+    """Unlike `paste`, it is missing where a part is."""
+    pasted = t.py(_paste(t, parts, sep=sep or t.constant(""), collapse=collapse))
+    columns = [x for x in (t.translate(node) for _, node in parts) if x.is_series and x.size == pasted.size]
+    if not (pasted.is_series and columns):
+        return pasted.source
+    return f"{pasted}.mask({' | '.join(f'{x}.isna()' for x in columns)})"
+
+
+@translates("paste0")
 def _paste0(t: Translator, parts: Dots, *, collapse: Py | None = None) -> str:
     return _paste(t, parts, sep=t.constant(""), collapse=collapse)
 
 
-def _with_template(template: Py, values: Sequence[Py]) -> str:
-    """Python's `%` reads a format that the script computes."""
-    if all(map(is_single, values)):
-        return f"{template} % ({''.join(f'{x.scalar}, ' for x in values)})"
-    if len(values) > 1:
-        raise UnsupportedError("`sprintf` has no translation for a computed format with several vectors")
-    return f"[{template} % value for value in {values[0].flat}]"
+def _fits_f_string(x: Py) -> bool:
+    """Python spells what is missing, and the logicals, in its own way."""
+    return is_single(x) and not x.is_logical and not pd.isna(x.scalar.value)
 
 
 @translates("sprintf")
 def _sprintf(t: Translator, fmt: Py, parts: Dots) -> str:
     values = [t.translate(node) for _, node in parts]
-    if not fmt.is_literal or "*" in "".join(re.findall(r"%[-+ 0-9.*]*", fmt.value)):
-        return _with_template(fmt.scalar, values)
-    several = {f"x{index}": x for index, x in enumerate(values) if not is_single(x)}
-    inner = t.inner()
-    waiting = [
-        inner.bind(f"x{index}", next(iter(x.flat.value))) if f"x{index}" in several else x.scalar
-        for index, x in enumerate(values)
-    ]
+    if "*" in "".join(
+        re.findall(r"%[-+ 0-9.*]*", str(fmt.value))
+    ):  # Python's `%` takes a width from the values too.
+        return f"{fmt.scalar} % ({''.join(f'{x.scalar}, ' for x in values)})"
+    if not (fmt.is_literal and fmt.is_scalar and "$" not in fmt.value and all(map(_fits_f_string, values))):
+        return f"base.sprintf({', '.join(str(x.simplest) for x in (fmt, *values))})"
+    waiting = [x.scalar for x in values]
     texts, pieces = _FORMAT.split(fmt.value), list[Piece]()
     for text, flags, kind in zip(texts[::3], texts[1::3], texts[2::3], strict=False):
         if kind == "%":
@@ -120,12 +120,7 @@ def _sprintf(t: Translator, fmt: Py, parts: Dots) -> str:
             if kind == "s" and not x.is_text
             else (x, flags + {"d": whole, "i": whole, "s": ""}.get(kind, kind)),
         ]
-    source = f_string([*pieces, texts[-1]])
-    if not several:
-        return source
-    columns = [str(x.flat) for x in several.values()]
-    rows = columns[0] if len(columns) == 1 else f"zip({', '.join(columns)})"
-    return f"[{source} for {', '.join(several)} in {rows}]"
+    return f_string([*pieces, texts[-1]])
 
 
 @translates("print")
@@ -159,149 +154,6 @@ def _message(t: Translator, parts: Dots) -> str:
     return _cat(t, parts, sep=t.constant(""), fill=True)
 
 
-def _method(name: str, method: str) -> None:
-    @translates(*name.split())
-    def spelling(t: Translator, x: Py) -> str:
-        return f"{x}.{method}()" if x.is_scalar else f"{_texts(x)}.str.{method}()"
-
-
-def _texts(x: Py) -> Py:
-    return x.series if x.is_text else x.to(f"base.as_character({x})")
-
-
-_method("tolower str_to_lower", "lower")
-_method("toupper str_to_upper", "upper")
-_method("trimws str_trim", "strip")
-_method("str_to_title", "title")
-_method("str_to_sentence", "capitalize")
-
-
-@translates("startsWith")
-def _starts_with(t: Translator, x: Py, prefix: Py) -> str:
-    return f"{x if x.is_scalar else f'{_texts(x)}.str'}.startswith({prefix.scalar})"
-
-
-@translates("nzchar")
-def _is_not_blank(t: Translator, x: Py) -> str:
-    return f"{x if x.is_scalar else x.series} != ''"
-
-
-@translates("parse_number")
-def _parse_number(t: Translator, x: Py) -> str:
-    return rf"pd.to_numeric({_texts(x)}.str.replace(',', '').str.extract(r'(-?\d*\.?\d+)')[0])"
-
-
-@translates("str_squish")
-def _squish(t: Translator, string: Py) -> str:
-    return f"{_texts(string)}.str.split().str.join(' ')"
-
-
-@translates("word")
-def _word(t: Translator, string: Py, start: int = 1) -> str:
-    return f"{_texts(string)}.str.split(' ').str[{start - (start > 0)}]"
-
-
-@translates("strsplit", "str_split")
-def _split(t: Translator, x: Py, split: Py, fixed: bool = False) -> str:
-    return f"{_texts(x)}.str.split({_pattern(t, split, fixed)}, regex=True).tolist()"
-
-
-def _pattern(t: Translator, pattern: Py, fixed: bool) -> Py:
-    """Python's regular expressions lack classes such as `[:digit:]`."""
-    if not pattern.is_literal:
-        return t.py(f"re.escape({pattern})") if fixed else pattern
-    text = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), pattern.value)
-    return t.constant(re.escape(pattern.value) if fixed else text)
-
-
-@translates("grepl")
-def _grepl(
-    t: Translator, pattern: Py, x: Py, ignore_case: bool = False, perl: bool = False, fixed: bool = False
-) -> str:
-    if x.is_scalar:
-        return f"bool(re.search({_pattern(t, pattern, fixed)}, {x}{', re.IGNORECASE' * ignore_case}))"
-    return f"{_texts(x)}.str.contains({_pattern(t, pattern, fixed)}, na=False{', case=False' * ignore_case})"
-
-
-def _substitution(name: str, count: int) -> None:
-    @translates(name)
-    def spelling(
-        t: Translator,
-        pattern: Py,
-        replacement: Py,
-        x: Py,
-        ignore_case: bool = False,
-        perl: bool = False,
-        fixed: bool = False,
-    ) -> str:
-        found = _pattern(t, pattern, fixed)
-        found = t.py(f"'(?i)' + {found}") if ignore_case else found
-        if x.is_scalar:
-            return f"re.sub({found}, {replacement}, {x}{', count=1' * count})"
-        return f"{_texts(x)}.str.replace({found}, {replacement}{', n=1' * count}, regex=True)"
-
-
-_substitution("sub", 1)
-_substitution("gsub", 0)
-
-
-@translates("str_detect")
-def _str_detect(t: Translator, string: Py, pattern: Py, negate: bool = False) -> str:
-    found = t.py(_grepl(t, pattern, string))
-    found = conditions.negated(found) if negate else found
-    return found.source if found.is_scalar else f"{found}.astype('boolean').mask({string.series}.isna())"
-
-
-def _stringr_substitution(name: str, in_base: str) -> None:
-    @translates(f"str_replace{name}", f"str_remove{name}")
-    def spelling(t: Translator, string: Node, pattern: Node, replacement: Node | None = None) -> Py:
-        return t.translate(Node("call", in_base, (pattern, replacement or Node("constant", ""), string)))
-
-
-_stringr_substitution("", "sub")
-_stringr_substitution("_all", "gsub")
-
-
-@translates("str_extract")
-def _str_extract(t: Translator, string: Py, pattern: Py) -> str:
-    return f"{_texts(string)}.str.extract({'(' + _pattern(t, pattern, False).value + ')'!r})[0]"
-
-
-@translates("substr", "substring", "str_sub")
-def _substring(t: Translator, x: Py, start: int, stop: int | None = None) -> str:
-    """stringr counts a negative place from the end."""
-    first, last = start - (start > 0), "" if stop is None or stop == -1 else stop + (stop < 0)
-    return f"{x if x.is_scalar else f'{_texts(x)}.str'}[{first}:{last}]"
-
-
-@translates("nchar", "str_length")
-def _nchar(t: Translator, x: Py) -> str:
-    return f"len({x})" if x.is_scalar else f"{_texts(x)}.str.len()"
-
-
-@translates("strrep")
-def _strrep(t: Translator, x: Py, times: Py) -> str:
-    return f"{x.scalar} * {times.scalar}"
-
-
 @translates("toString")
 def _to_string(t: Translator, x: Node) -> str:
     return _paste(t, [("", x)], collapse=t.constant(", "))
-
-
-@translates("grep")
-def _grep(
-    t: Translator,
-    pattern: Py,
-    x: Py,
-    ignore_case: bool = False,
-    perl: bool = False,
-    value: bool = False,
-    fixed: bool = False,
-) -> Py:
-    found = _grepl(t, pattern, x, ignore_case, perl, fixed)
-    return (
-        t.py(f"list({x.series}[{found}])")
-        if value
-        else t.py(f"np.flatnonzero({found})", counts_from_zero=True)
-    )

@@ -1,6 +1,9 @@
 """Making, converting and rearranging vectors, lists and factors."""
 
+from collections.abc import Mapping
+
 import numpy as np
+import pandas as pd
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
@@ -15,31 +18,49 @@ def keywords(**arguments: Py | str | bool | None) -> str:
     return "".join(f", {name}={value}" for name, value in arguments.items() if value is not None)
 
 
+def _joined_lists(parts: list[tuple[str, Py]]) -> str:
+    if not any(label or (isinstance(x.value, Mapping) and x.size) for label, x in parts):
+        return " + ".join(str(x.listed) for _, x in parts if x.value is not None)
+    return " | ".join(f"{{{label!r}: {x}}}" if label else f"dict({x})" for label, x in parts)
+
+
+def _named_values(parts: list[tuple[str, Py]]) -> str:
+    """A name for several values is numbered. One value keeps the name that the script gives it."""
+    if any(x.is_text for _, x in parts):
+        parts = [(label, x.simplest.text) for label, x in parts]
+    if all(label and x.size == 1 for label, x in parts) and len(dict(parts)) == len(parts):
+        return f"pd.Series({{{', '.join(f'{label!r}: {x.scalar}' for label, x in parts)}}})"
+
+    def piece(label: str, x: Py) -> str:
+        if label and x.size == 1:
+            return f"pd.Series({{{label!r}: {x.scalar}}})"
+        if x.has_names:
+            return f"{x.series}.add_prefix({label + '.'!r})" if label else x.series.source
+        name = f"lambda place: f'{label}{{place + 1}}'" if label else "lambda place: ''"
+        return f"pd.Series({x.array}).rename({name})"
+
+    return f"pd.concat([{', '.join(piece(label, x) for label, x in parts)}])"
+
+
 @translates("c")
 def _combine(t: Translator, parts: Dots) -> str:
-    labels = [label for label, _ in parts]
-    values = [t.translate(node) for _, node in parts]
-    if any(x.is_list for x in values):
-        if all(isinstance(x.value, list) for x in values):
-            return " + ".join(map(str, values))
-        return " | ".join(f"dict({x})" for x in values)
-    if any(labels):
-        if not all(labels):
-            raise UnsupportedError("`c` names only some of its values")
-        return (
-            f"pd.Series({{{', '.join(f'{k!r}: {x.scalar}' for k, x in zip(labels, values, strict=True))}}})"
-        )
-    if len(values) == 1 and not values[0].is_literal:
+    named = [(label, t.translate(node)) for label, node in parts]
+    values = [x for _, x in named]
+    if any(x.is_list or x.is_frame for x in values):
+        return _joined_lists(named)
+    if any(label for label, _ in named):
+        return _named_values(named)
+    if len(values) == 1:
         return values[0].flat.source
-    if len(values) > 1 and all(x.has_names and x.is_series for x in values):
-        return f"pd.concat([{', '.join(map(str, values))}])"
-    values = [x.simplest for x in values if x.source != "None" or len(values) > 1]
+    if values and all((x.has_names and x.is_series) or x.is_factor for x in values):
+        joined = f"pd.concat([{', '.join(str(x.series) for x in values)}])"
+        if not values[0].is_factor:
+            return joined
+        return f"pd.Series(pd.api.types.union_categoricals([{', '.join(map(str, values))}]))"
+    values = [x.simplest.codes for x in values if x.source != "None"]
     if any(x.is_text for x in values):
-        texts = [x if x.is_text or not x.size else x.to(f"base.as_character({x})") for x in values]
-        texts = [
-            t.py("None") if x.source == "np.nan" else text for x, text in zip(values, texts, strict=True)
-        ]
-        return f"[{', '.join(str(x) if x.is_scalar else f'*{x}' for x in texts)}]"
+        texts = [t.py("None") if x.source == "np.nan" else x.text if x.size else x for x in values]
+        return f"[{', '.join(str(x) if x.is_scalar else f'*{x.flat if x.is_matrix else x}' for x in texts)}]"
     if all(x.is_scalar for x in values):
         return f"[{', '.join(map(str, values))}]"
     return f"np.hstack([{', '.join(str(x if isinstance(x.value, list) else x.flat) for x in values)}])"
@@ -75,7 +96,9 @@ def _falses(t: Translator, length: Py | None = None) -> str:
 
 
 @translates("vector")
-def _vector(t: Translator, mode: str, length: Py) -> str:
+def _vector(t: Translator, mode: str = "logical", length: Py | None = None) -> str:
+    if length is None:
+        return "[]"
     return {"list": f"[None] * {length}", "character": f"[''] * {length}"}.get(mode, f"np.zeros({length})")
 
 
@@ -83,10 +106,16 @@ def _vector(t: Translator, mode: str, length: Py) -> str:
 def _repeat(
     t: Translator, x: Py, times: Py | None = None, length_out: Py | None = None, each: Py | None = None
 ) -> Py:
-    if x.is_factor or x.is_list:
-        raise UnsupportedError("it repeats a factor or a list")
+    if x.is_list:
+        raise UnsupportedError("it repeats a list")
+    if x.is_factor:
+        return t.py(f"pd.Series({_repeat(t, x.text, times, length_out, each)}, dtype={x}.dtype)")
+    x = x.simplest
+    times, each = (
+        n and (n if np.asarray(n.value).dtype.kind == "i" else n.to(f"np.int_({n})")) for n in (times, each)
+    )
     if x.is_scalar and x.is_text and times and times.size == 1 and not (each or length_out):
-        return t.py(f"[{x}] * {times.scalar if isinstance(times.value, int) else f'int({times.scalar})'}")
+        return t.py(f"[{x}] * {times.scalar}")
     if each is not None:
         x = t.py(f"np.repeat({x.array}, {each})")
     if times is not None and (x.is_scalar or times.size > 1):
@@ -95,6 +124,11 @@ def _repeat(
         x = t.py(f"np.tile({x.array}, {times})")
     x = x if length_out is None else t.py(f"np.resize({x}, {length_out})")
     return t.py(f"{x}.tolist()") if x.is_text else x  # NumPy would cut longer text that is put in later.
+
+
+@translates("rep_len")
+def _repeat_to_length(t: Translator, x: Py, length_out: Py) -> Py:
+    return _repeat(t, x, length_out=length_out)
 
 
 @translates("seq", "seq.int")
@@ -132,13 +166,20 @@ def _length(t: Translator, x: Py) -> str:
         x = t.py(x.source.removesuffix(" + 1"))
     if x.is_frame:
         return f"{x}.shape[1]"
-    return f"np.size({x})" if x.is_scalar or x.is_matrix else "0" if x.value is None else f"len({x})"
+    if x.value is None:
+        return f"0 if {x} is None else len({x})"
+    return f"np.size({x})" if x.is_scalar or x.is_matrix else f"len({x})"
+
+
+@translates("lengths")
+def _lengths(t: Translator, x: Node) -> Py:
+    return t.translate(Node("call", "sapply", (x, Node("name", "length"))))
 
 
 @translates("as.numeric", "as.double")
 def _as_numeric(t: Translator, x: Py) -> str | Py:
     if x.is_factor:
-        return f"{x.series}.cat.codes.replace(-1, np.nan) + 1"
+        return x.codes
     if x.is_text:
         return f"pd.to_numeric({x if x.is_scalar else x.series}, errors='coerce')"
     if x.is_frame or x.is_list:
@@ -160,13 +201,17 @@ def _as_integer(t: Translator, x: Py) -> str | Py:
 @translates("as.logical")
 def _as_logical(t: Translator, x: Py) -> str | Py:
     if x.is_text or x.is_factor:
-        raise UnsupportedError("`as.logical` has no translation for text")
+        truths = {
+            word: word[0] in "Tt" for word in ["TRUE", "T", "true", "True", "FALSE", "F", "false", "False"]
+        }
+        return f"{x.text.series}.map({truths})"
     return x if x.is_logical else f"bool({x})" if x.is_scalar else f"{x.series}.convert_dtypes() != 0"
 
 
 @translates("as.character")
 def _as_character(t: Translator, x: Py) -> str | Py:
-    return x if x.is_text else f"base.as_character({x.simplest})"
+    x = x.simplest
+    return f"base.paste({x}.iloc[0])" if x.is_frame else x.flat.text if x.is_matrix else x.text
 
 
 @translates("as.vector", "unname", "drop")
@@ -177,20 +222,28 @@ def _plain(t: Translator, x: Py) -> Py:
     return x.array if x.has_names or x.is_matrix else x
 
 
-@translates("unlist")
+@translates("unlist", "list_c", "flatten_dbl", "flatten_chr")
 def _unlist(t: Translator, x: Py, use_names: bool = True) -> Py:
-    if isinstance(x.value, dict):
-        if all(np.ndim(item) == 0 for item in x.value.values()):
-            return t.py(f"pd.Series({x})")
-        x = t.py(f"list({x}.values())")
-    return t.py(f"np.hstack([np.ravel(part) for part in {x}])") if x.is_list else x.flat
+    """Numbers among text become text."""
+    if not x.is_list:
+        return x.flat
+    if isinstance(x.value, Mapping) and all(np.ndim(item) == 0 for item in x.value.values()):
+        values = t.py(f"pd.Series({x if isinstance(x.value, dict) else f'dict({x})'})")
+        return values.to(f"base.as_character({values})") if values.is_text else values
+    parts = f"{x}.values()" if isinstance(x.value, Mapping) else x
+    if all(isinstance(part, pd.Series) and part.index.dtype != int for part in t.py(f"list({parts})").value):
+        return t.py(f"pd.concat({parts})")
+    return t.py(f"np.hstack([np.ravel(part, 'F') for part in {parts} if part is not None])")
 
 
-@translates("setNames", "set_names")
-def _set_names(t: Translator, object: Py, nm: Py) -> str:
-    if object.is_frame:
-        return f"{object}.set_axis({nm}, axis=1)"
-    return f"dict(zip({nm}, {object}))" if object.is_list else f"pd.Series({object.array}, index=list({nm}))"
+@translates("setNames", "set_names", "names<-", "colnames<-", "set_colnames")
+def _set_names(t: Translator, object: Py, nm: Py | None = None) -> str | Py:
+    names = (nm or object).text.listed
+    if object.is_table:
+        return object.like(f"{object}.set_axis({names}, axis=1)")
+    if object.is_list:
+        return f"dict(zip({names}, {f'{object}.values()' if isinstance(object.value, dict) else object}))"
+    return f"pd.Series({object.array}, index={names})"
 
 
 @translates("names")
@@ -200,133 +253,30 @@ def _names(t: Translator, x: Node) -> str:
     if x.is_call("which"):
         return f"list({conditions.where(t, x.parts[0])}.loc[lambda holds: holds].index)"
     whole = t.translate(x)
+    if not (whole.is_table or whole.has_names or isinstance(whole.value, Mapping)):
+        return "None"
     return f"list({whole}.index)" if whole.is_series else f"list({whole})"
 
 
-@translates("factor", "ordered")
-def _factor(
-    t: Translator, x: Py, levels: Py | None = None, labels: Py | None = None, *, ordered: Py | None = None
-) -> str:
-    return f"base.factor({x}{keywords(levels=levels, labels=labels, ordered=ordered)})"
-
-
-@translates("as.factor")
-def _as_factor(t: Translator, x: Py) -> str | Py:
-    return x if x.is_factor else f"base.factor({x})"
-
-
-@translates("levels")
-def _levels(t: Translator, x: Py) -> str:
-    return f"list({x.series}.cat.categories)"
-
-
-@translates("nlevels")
-def _nlevels(t: Translator, x: Py) -> str:
-    return f"len({x.series}.cat.categories)"
-
-
-@translates("relevel")
-def _relevel(t: Translator, x: Py, ref: Py) -> str:
-    first = ref if ref.is_text else f"x.cat.categories[{ref} - 1]"
-    return f"{x.series}.pipe(lambda x: x.cat.reorder_categories([{first}, *x.cat.categories.drop({first})]))"
-
-
-@translates("droplevels")
-def _droplevels(t: Translator, x: Py) -> str:
-    if x.is_frame:
-        return f"{x}.apply(lambda x: x.cat.remove_unused_categories() if x.dtype == 'category' else x)"
-    return f"{x.series}.cat.remove_unused_categories()"
-
-
-@translates("which")
-def _which(t: Translator, x: Node) -> Py:
-    return t.py(f"np.flatnonzero({conditions.where(t, x)})", counts_from_zero=True)
-
-
-@translates("which.max")
-def _which_max(t: Translator, x: Py) -> Py:
-    return t.py(f"np.nanargmax({x})", counts_from_zero=True)
-
-
-@translates("which.min")
-def _which_min(t: Translator, x: Py) -> Py:
-    return t.py(f"np.nanargmin({x})", counts_from_zero=True)
-
-
-@translates("unique")
-def _unique(t: Translator, x: Py) -> str:
-    return f"{x if x.is_table else x.series}.drop_duplicates()"
-
-
-@translates("duplicated")
-def _duplicated(t: Translator, x: Py) -> str:
-    return f"{x if x.is_table else x.series}.duplicated()"
-
-
-@translates("rev")
-def _reverse(t: Translator, x: Node) -> Py:
-    whole = t.positions(x)
-    return whole.like(f"{whole}{'.iloc' if whole.is_series else ''}[::-1]")
-
-
-@translates("sort")
-def _sort(t: Translator, x: Py, decreasing: bool = False) -> str:
-    options = keywords(key="base.factor" if x.is_text else None, ascending=False if decreasing else None)
-    return f"{x.series}.dropna().sort_values(kind='stable'{options})"
-
-
-@translates("order")
-def _order(t: Translator, keys: Dots, *, decreasing: bool = False) -> Py:
-    """R puts what is missing last, as NumPy does, and keeps the order of ties."""
-    columns = []
-    for _, node in keys:
-        key = t.translate(node)
-        if key.is_text or key.is_factor:
-            key = t.py(f"base.factor({key}).cat.codes.replace(-1, np.nan)")
-        columns.append(f"-{key.vector}" if decreasing else str(key))
-    return t.py(f"np.lexsort([{', '.join(reversed(columns))}])", counts_from_zero=True)
-
-
-@translates("setdiff")
-def _setdiff(t: Translator, x: Py, y: Py) -> str:
-    return f"[x for x in dict.fromkeys({x}) if x not in {f'[{y}]' if y.is_scalar else f'list({y})'}]"
-
-
-@translates("intersect")
-def _intersect(t: Translator, x: Py, y: Py) -> str:
-    return f"[x for x in dict.fromkeys({x}) if x in list({y})]"
-
-
-@translates("union")
-def _union(t: Translator, x: Node, y: Node) -> str:
-    return f"list(dict.fromkeys({t.translate(Node('call', 'c', (x, y)))}))"
-
-
-@translates("match")
-def _match(t: Translator, x: Py, table: Py) -> Py:
-    if x.is_scalar:
-        return t.py(f"list({table}).index({x})", counts_from_zero=True)
-    return t.py(f"np.array([list({table}).index(x) for x in {x}])", counts_from_zero=True)
+def masked(x: Py, mask: Py, new: Py) -> str:
+    """With one new value where a condition holds. A column of text takes it as text."""
+    whole, new = x if x.is_table else x.series, new.scalar
+    if whole.is_text and not new.is_text and new.source != "np.nan":
+        new = new.text if whole.is_series else new
+    if not whole.is_table or new.source == "np.nan" or not (whole.is_text or new.is_text):
+        return f"{whole}.mask({mask if mask.is_table else mask.beside(whole)}, {new})"
+    changed = f"{whole}.astype(object).mask({mask}, {new}).infer_objects()"
+    return f"{changed}.apply(lambda x: base.as_character(x) if x.dtype == object else x)"
 
 
 @translates("replace")
 def _replace(t: Translator, x: Py, list_: Node, values: Py) -> str:
-    return f"{x.series}.mask({conditions.where(t, list_).beside(x)}, {values.scalar})"
-
-
-@translates("cut")
-def _cut(
-    t: Translator, x: Py, breaks: Py, labels: Py, include_lowest: bool = False, right: bool = True
-) -> str:
-    if breaks.size == 1 or not labels.is_text or (include_lowest and not right):
-        raise UnsupportedError("`cut` has a translation only with breaks and labels of the script's own")
-    options = keywords(labels=labels, include_lowest=include_lowest or None, right=None if right else False)
-    return f"pd.cut({x.series}, {breaks}{options}).cat.as_unordered()"
-
-
-@translates("rank")
-def _rank(t: Translator, x: Py) -> str:
-    return f"{x.series}.rank(na_option='bottom')"
+    list_ = list_.parts[0] if list_.is_call("which") else list_
+    if list_.is_call("c") or list_.kind == "constant":
+        raise UnsupportedError("`replace` has a translation only for a condition")
+    if values.size > 1:
+        raise UnsupportedError("`replace` has a translation only for one new value")
+    return masked(x, conditions.where(t, list_), values)
 
 
 @translates("as.list")
@@ -334,13 +284,16 @@ def _as_list(t: Translator, x: Py) -> str:
     return f"dict({x})" if x.is_frame or x.has_names else f"list({x})"
 
 
-@translates("combn")
-def _combinations(t: Translator, x: Py, m: Py, *, simplify: bool = True) -> str:
-    items = f"range(1, {x} + 1)" if x.is_scalar else x
-    chosen = f"[list(chosen) for chosen in itertools.combinations({items}, {m})]"
-    return f"np.array({chosen}{', dtype=object' * x.is_text}).T" if simplify else chosen
-
-
 @translates("set.seed")
 def _set_seed(t: Translator, seed: Py) -> str:
     return f"base.set_seed({seed})"
+
+
+@translates("make.names")
+def _make_names(t: Translator, names: Py, unique: bool = False) -> str:
+    return f"base.make_names({names}{keywords(unique=unique or None)})" + "[0]" * names.is_scalar
+
+
+@translates("make.unique")
+def _make_unique(t: Translator, names: Py, sep: Py | None = None) -> str:
+    return f"base.make_unique({names}{keywords(sep=sep)})"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
+from parity.migrate._translate.functions.frames import as_frame
 from parity.migrate._translate.functions.text import f_string
 from parity.migrate._translate.functions.vectors import keywords
 from parity.migrate._translate.table import Dots, arguments_of, call_of, translates
@@ -22,16 +23,16 @@ def _path(t: Translator, file: Py) -> str:
     return source
 
 
-def _table(x: Py) -> str:
-    if x.is_result:
-        return f"metafor.as_data_frame({x})"
-    return (
-        str(x)
-        if x.is_table
-        else f"pd.DataFrame({x})"
-        if x.is_list or x.is_matrix
-        else f"{x.series}.to_frame('x')"
-    )
+def _table(x: Py) -> Py:
+    """A matrix keeps its rows, even if it is one of counts."""
+    if x.is_table or x.is_list or x.is_matrix or x.traits.is_counts:
+        return as_frame(x.to(x.source) if x.is_matrix else x)
+    return x.to(f"{x.series}.to_frame('x')")
+
+
+def _numbered(table: Py) -> Py:
+    """R counts the rows from 1."""
+    return table if table.has_names else table.to(f"{table}.rename(lambda row: row + 1)")
 
 
 def _writer(name: str, default_sep: str, has_row_names: bool) -> None:
@@ -43,36 +44,64 @@ def _writer(name: str, default_sep: str, has_row_names: bool) -> None:
         *,
         path: Py | None = None,
         row_names: bool = has_row_names,
-        col_names: bool = True,
+        col_names: bool | float = True,
+        append: bool = False,
         sep: str = default_sep,
-        na: str = "NA",
+        na: str = "" if name == "fwrite" else "NA",
         quote: bool = True,
         dec: str = "," if name.endswith("2") else ".",
         fileEncoding: str = "",
     ) -> str:
+        table, file = _table(x), file or path or t.constant("")
+        is_read_again = sum(node == Node("constant", file.value) for node in t.script.nodes) > 1
+        table = _numbered(table) if row_names and (sep != "," or is_read_again) else table
         options = keywords(
+            mode=repr("a") if append else None,
+            float_format=None if dec == "." else repr("%.15g"),
             sep=None if sep == "," else repr(sep),
             decimal=None if dec == "." else repr(dec),
             index=None if row_names else False,
-            header=None if col_names else False,
+            header=None if col_names and not (append and "_" in name) else False,
             na_rep=repr(na) if na else None,
         )
-        return f"{_table(x)}.to_csv({_path(t, file or path or t.constant(''))}{options})"
+        return f"{table}.to_csv({_path(t, file)}{options})"
 
 
 for _name, _sep in {"write.csv": ",", "write.csv2": ";", "write.table": " "}.items():
     _writer(_name, _sep, has_row_names=True)
-for _name, _sep in {"write_csv": ",", "write_excel_csv": ",", "write_csv2": ";", "write_tsv": "\t"}.items():
+for _name, _sep in {
+    "write_csv": ",",
+    "write_excel_csv": ",",
+    "write_csv2": ";",
+    "fwrite": ",",
+    "write_tsv": "\t",
+}.items():
     _writer(_name, _sep, has_row_names=False)
 
 
 @translates("write_xlsx", "write.xlsx")
 def _write_workbook(
-    t: Translator, x: Py, file: Py | None = None, *, path: Py | None = None, looks: Dots
+    t: Translator,
+    x: Py,
+    file: Py | None = None,
+    *,
+    path: Py | None = None,
+    rowNames: bool = False,
+    looks: Dots,
 ) -> str:
-    if x.is_list and not x.is_result:
-        raise UnsupportedError("it writes several sheets")
-    return f"{_table(x)}.to_excel({_path(t, file or path or t.constant(''))}, index=False)"
+    target, index = _path(t, file or path or t.constant("")), keywords(index=None if rowNames else False)
+    if x.is_result or not x.is_list:
+        return f"{_numbered(_table(x)) if rowNames else _table(x)}.to_excel({target}{index})"
+    sheets = x if isinstance(x.value, dict) else f"{{f'Sheet{{j}}': table for j, table in enumerate({x}, 1)}}"
+    name = t.script.spare("write_sheets")
+    lines = [
+        f"def {name}(sheets, path, **options):",
+        "    with pd.ExcelWriter(path) as workbook:",
+        "        for name, table in sheets.items():",
+        "            table.to_excel(workbook, sheet_name=name, **options)",
+    ]
+    t.hoist(name, lines)
+    return f"{name}({sheets}, {target}{index})"
 
 
 def _whole(t: Translator, file: Py, suffix: str = "") -> str:
@@ -126,6 +155,11 @@ def cat_to_file(t: Translator, call: Node) -> list[str]:
         f"with open({_whole(t, file)}, {mode!r}, encoding='utf-8') as {opened}:",
         f"    {printing.source[:-1]}, file={opened})",
     ]
+
+
+@translates("write")
+def _write(t: Translator, x: Node, file: Node) -> str | Py:
+    return _write_lines(t, x, file)
 
 
 @translates("writeLines", "write_lines")

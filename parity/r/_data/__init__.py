@@ -1,0 +1,1 @@
+"""R's rules for data, where pandas has none like them. Migrated scripts call these."""
