@@ -60,6 +60,7 @@ from parity.meta._inference.hypotheses import (
 from parity.meta._inference.matrix_regression import from_lower_triangle, from_z_scale, regress
 from parity.meta._inference.permutation import checked_count, count_permutations, exact_test, random_test
 from parity.meta._inference.pooled_mean import between_study_share, h_interval, kenward_roger, q_about
+from parity.meta._inference.prediction import shrinkage
 from parity.meta._inference.robust import ASSUMED_CORRELATION, fit_dependent
 from parity.meta._inference.sandwich import Estimator, sandwich
 from parity.meta._inference.subgroups import between_subgroups
@@ -219,6 +220,7 @@ __all__ = [
     "schwarzer_score",
     "sd_from_quantiles",
     "shared_across",
+    "shrinkage",
     "single_studies",
     "slope_test",
     "split_term",

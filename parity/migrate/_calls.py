@@ -51,6 +51,9 @@ class _AsInR(RList):
     def __contains__(self, name: object) -> bool:
         return name in self.native
 
+    def __getattr__(self, name: str) -> Any:
+        return self.native.formatted if name == "formatted" else super().__getattr__(name)
+
 
 def _is_same_number(first: Any, second: Any) -> bool:
     return first is second or (isinstance(first, float) and isinstance(second, float) and first == second)

@@ -108,9 +108,6 @@ class Explainer:
 
     def _ask(self, contract: Contract, case: Case, threshold: float = _THRESHOLDS[0]) -> Reply:
         script = script_of(case).replace(f"threshold = {_THRESHOLDS[0]}", f"threshold = {threshold}")
-        if contract.function.startswith("meta::"):
-            # Where lme4 fails at its tightest, as on sparse tables, meta gives a common effect and no error.
-            script = script.replace("tolPwrss = 1e-13", "tolPwrss = 1e-12")
         if script not in self._replies:
             self._replies[script] = ask(self._clean_r(), script, contract)
         return self._replies[script]

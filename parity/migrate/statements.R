@@ -20,7 +20,7 @@ keep <- function(x) {
 
 # A value as the worker can send it. A twin's result becomes its number, and what is no data its class.
 portable <- function(x) {
-  id <- if (!is.data.frame(x) && !is.atomic(x)) utils::gethash(result_ids, x)
+  id <- if (inherits(x, "blup.meta") || !is.data.frame(x) && !is.atomic(x)) utils::gethash(result_ids, x)
   if (!is.null(id)) return(list(`(result)` = id))
   if (inherits(x, "formula")) return(text(x))
   if (class(x)[1] == "summary.aov") x <- x[[1]]

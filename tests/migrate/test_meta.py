@@ -13,7 +13,11 @@ library(meta)
 library(metafor)
 d <- read.csv("trials.csv")
 m <- metabin(events1, n1, events2, n2, studlab = author, data = d, sm = "OR", comb.fixed = FALSE, hakn = TRUE)
-summary(m)
+summary(m, comb.random = FALSE)
+print(m, digits = 2, big.mark = ",")
+jackson <- metagen(effect, se, data = d, method.tau = "DL")
+update(jackson, subset = year > min(year), method.tau = "REML")
+blup(jackson)
 forest(m, sortvar = -TE, leftcols = c("studlab", "year"), fontsize = 8, file = "forest.pdf")
 update(m, subgroup = region)
 metagen(d$effect, d$se, byvar = d$region)
@@ -40,6 +44,9 @@ def test_each_call_gets_the_method_that_r_ran(tmp_path, monkeypatch):
     for call in (
         'meta.forest(m,sortvar="-TE"',
         'meta.update(m,subgroup="region")',
+        'print(m.formatted(digits=2,big_mark=","))',
+        'subset=jackson["data"]["year"]>',
+        "meta.blup(jackson)",
         'meta.metareg(m,"~dose+region",data=pd.DataFrame({"dose":np.array(dose)}))',
         "metafor.predict(meta.metareg(",
         "metafor.forest(res)",

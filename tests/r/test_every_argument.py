@@ -74,6 +74,8 @@ NOT_IN_CELLS = {
     "metagen": {"label_left", "label_right", "func_backtransf"},
     "settings_meta": {"settings", "changes", "quietly"},
     "metabias(Meta)": {"plotit", "ax"},
+    "blup(Meta)": {"backtransf"},
+    "summary(Meta)": {"printing"},
     "conv_wald": {"n", "check"},
     "vcalc": {"checkpd", "nearpd"},
     **{

@@ -152,6 +152,20 @@ def test_printing_takes_decimals_and_leaves_the_result_as_it_was():
     assert repr(ODDS) == before
 
 
+def test_printing_takes_older_names_and_passes_over_wording():
+    expected = ODDS.to_string(random=False)
+    assert ODDS.to_string(comb_rand=False, text_tau2="τ²") == expected != repr(ODDS)
+    assert repr(meta.summary(ODDS, comb_random=False)) == repr(meta.summary(ODDS))
+    with pytest.raises(UnsupportedError, match="`level`"):
+        ODDS.to_string(level=0.9)
+
+
+def test_shrunken_effects_print_on_the_scale_that_is_asked_for():
+    first = meta.blup(ODDS).blup[0]
+    assert f"{np.exp(first):.4f}" in repr(meta.blup(ODDS))
+    assert f"{first:.4f}" in repr(meta.blup(ODDS, backtransf=False))
+
+
 def test_a_refused_setting_changes_none():
     with pytest.raises(InputError, match="`level`"):
         meta.settings_meta(smbin="OR", level=95)
@@ -192,6 +206,7 @@ PRINTED = {
 }
 PRINTED = {name: Call("meta::summary.meta", (call,)) for name, call in PRINTED.items()} | {
     "filled": Call("meta::trimfill", (analysed("metabin", DATA, sm="OR", **_EXACT),)),
+    "shrunken": Call("meta::blup.meta", (PRINTED["differences"],)),
     "refits": Call("meta::metainf", (PRINTED["odds"], "random")),
     "test": Call("meta::metabias", (PRINTED["proportions"],), {"k.min": 3}),
 }
@@ -206,5 +221,6 @@ def test_results_print_as_in_r(name, r_session):
     source = to_r(
         Code("{options(width = 200); paste(capture.output($1), collapse = '\\n')}", (PRINTED[name],))
     )
-    in_r = decode(value_of(r_session.ask(source.replace("meta::summary.meta", "summary"))))
+    source = source.replace("meta::summary.meta", "summary").replace("meta::blup.meta", "metafor::blup")
+    in_r = decode(value_of(r_session.ask(source)))
     assert tables(repr(evaluate(PRINTED[name]))) == tables(in_r)

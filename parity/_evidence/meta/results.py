@@ -6,12 +6,10 @@ from typing import Any
 from parity._evidence.meta.oracles.calls import (
     COMPONENTS,
     OF_STUDIES,
-    arguments_of,
     has_clusters,
     may_be_glmm,
-    with_tight_solvers,
 )
-from parity._evidence.meta_data import TIGHT, with_tight_numerics
+from parity._evidence.meta.oracles.solvers import with_tight_solvers
 from parity._rsession.expressions import Call, Code
 from parity.validation._internal import CLOSED_FORM, ITERATIVE, LOOSE_SOLVER_SE, Tolerance
 
@@ -40,25 +38,19 @@ _TIDIED = """(function(x) {
 })($1)"""
 
 
-def tightened(call: Call) -> Code:
-    """The result keeps its `control`, and so hands it on to the functions that refit it."""
-    given, tight = arguments_of(call), call.replacing(control=TIGHT | dict(call.kwargs.get("control", {})))
-    by_generalized_q = {"DL", "J", "BJ"} & {
-        str(given.get(name)).upper() for name in ("method.tau", "method.tau.ci")
-    }
-    return with_tight_solvers(with_tight_numerics(tight) if by_generalized_q else tight)
+def pooled_tolerance(call: Call) -> dict[str, Tolerance]:
+    return {"*": LOOSE_SOLVER_SE if may_be_glmm(call) or has_clusters(call) else ITERATIVE}
 
 
 def tolerances(call: Call) -> dict[str, Tolerance]:
-    pooled = LOOSE_SOLVER_SE if may_be_glmm(call) or has_clusters(call) else ITERATIVE
-    return dict.fromkeys(OF_STUDIES, CLOSED_FORM) | {"*": pooled}
+    return dict.fromkeys(OF_STUDIES, CLOSED_FORM) | pooled_tolerance(call)
 
 
 def compared(generic: str | None = None) -> dict[str, Any]:
     """The fields of a contract for a function, or a method of `generic`, that returns such an object."""
 
     def tighten(call: Call) -> Code:
-        return tightened(replace(call, function=generic) if generic else call)
+        return with_tight_solvers(replace(call, function=generic) if generic else call)
 
     def in_r(call: Call) -> Code:
         is_method = generic and call.function.startswith("meta::")  # Or else it stands for a finished result.

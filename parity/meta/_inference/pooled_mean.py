@@ -33,11 +33,19 @@ def between_study_share(studies: Studies, tau2: float, se: float, q: float, leve
 
     They come by the delta method from the variance of Q, as if τ² were DerSimonian and Laird's.
     """
-    k, fixed = len(studies.vi), studies.batch().project(1 / studies.vi)
-    share, scaled = tau2 / (k * se**2), studies.vi * fixed.trace
+    k, weights, variances = len(studies.vi), 1 / studies.vi, studies.vi + tau2
+    own = weights * _sums_of_others(weights) / weights.sum()  # The diagonal of the matrix of Q.
+    shared = variances * weights**2 / weights.sum()
+    variance_of_q = 2 * (own**2 @ variances**2 + shared @ _sums_of_others(shared))
+    share, scaled = tau2 / (k * se**2), studies.vi * own.sum()
     slope = np.mean(scaled / (q - k + 1 + scaled) ** 2)
-    low, high = wald_interval(share, slope * np.sqrt(2 * fixed.squared_trace(studies.vi + tau2)), level)
+    low, high = wald_interval(share, slope * np.sqrt(variance_of_q), level)
     return np.array([share, max(low, 0), min(high, 1)])
+
+
+def _sums_of_others(values: Floats) -> Floats:
+    """Without subtracting from the total, which loses the digits where one value outweighs the rest."""
+    return np.append(0, values[:-1].cumsum()) + np.append(values[:0:-1].cumsum()[::-1], 0)
 
 
 def kenward_roger(fit: Fit) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from parity._core.types import TableLike
+from parity._core.types import Floats, TableLike
 from parity._core.wald import wald_interval
 from parity.errors import InputError
 from parity.meta._inference.estimates import Prediction, fitted_variance
@@ -146,13 +146,25 @@ def random_effects(
     return Prediction(estimate, se, None, wald_interval(estimate, se, level, df), level, chosen.effect_names)
 
 
+def shrinkage(
+    residuals: Floats,
+    vi: Floats,
+    tau2: float,
+    fitted_vi: Floats | float,
+    fitted: Floats | float | None = None,
+) -> tuple[Floats, Floats]:
+    """λ(y − ŷ), plus ŷ if that is given as `fitted`, and its error. ŷ has the variance `fitted_vi`."""
+    own = tau2 / (tau2 + vi)
+    estimate, share_of_mean = own * residuals + 0.0, -own  # Adding 0 turns −0 into 0.
+    if fitted is not None:
+        estimate, share_of_mean = estimate + fitted, 1 - own
+    return estimate, np.sqrt(own * vi + share_of_mean**2 * fitted_vi)
+
+
 def _own_effects(fit: FittedModel, confidence_level: float | None, *, with_mean: bool) -> Prediction:
     """λy + (1 − λ)x'β̂, or that less x'β̂."""
     fit = univariate(fit, "Predicting a study's own effect", usual_weights=True)
-    level, own = fit.chosen_level(confidence_level), fit.tau2 / (fit.tau2 + fit.vi)
-    estimate, share_of_mean = own * fit.residuals + 0.0, -own  # Adding 0 turns −0 into 0.
-    if with_mean:
-        estimate, share_of_mean = estimate + fit.fitted, 1 - own
-    se = np.sqrt(own * fit.vi + share_of_mean**2 * fitted_variance(fit.studies.x, fit.covariance))
+    level, fitted_vi = fit.chosen_level(confidence_level), fitted_variance(fit.studies.x, fit.covariance)
+    estimate, se = shrinkage(fit.residuals, fit.vi, fit.tau2, fitted_vi, fit.fitted if with_mean else None)
     df = None if fit.test == "z" else fit.independent_df
     return Prediction(estimate, se, None, wald_interval(estimate, se, level, df), level, fit.labels)

@@ -127,6 +127,14 @@ def _beyond_analysis(t: Translator, data: StepArgument | None, step: Step) -> di
     return {name: t.translate(parse(terms.get(name, name))) for name in (data.expression if data else ())}
 
 
+def _data_of_analysis(t: Translator, twin: Twin, given: dict[str, Node]) -> Py | None:
+    """meta's `update` looks its arguments up in the data of the analysis."""
+    if (twin.package, twin.name) != ("meta", "update") or "data" in given:
+        return None
+    analysis = t.translate(next(iter(given.values())))
+    return t.py(f'{analysis}["data"]') if analysis.is_name and "data" in analysis.value else None
+
+
 def _argument(t: Translator, label: str, node: Node, data: Py | None, given: dict[str, Node]) -> Py:
     if label in _FUNCTIONS and node.kind != "constant":
         if label != "statistic":
@@ -158,7 +166,7 @@ def _arguments(t: Translator, twin: Twin, given: dict[str, Node]) -> Iterator[tu
     """Each argument's name, and its source."""
     known = {argument.name: argument for argument in twin.step.arguments} if twin.step else {}
     sources: dict[str, str] = {}
-    data, added = None, dict[str, Py]()
+    data, added = _data_of_analysis(t, twin, given), dict[str, Py]()
     for label, node in sorted(given.items(), key=lambda item: item[0] != "data"):
         run = known.get(label)
         if twin.step and label in twin.step.dropped:

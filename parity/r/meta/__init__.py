@@ -1,9 +1,22 @@
 """Twins of the R package meta. Its defaults differ from metafor's, and the twins keep them."""
 
+from parity.r.meta._blup import blup
 from parity.r.meta._bubble import bubble
 from parity.r.meta._forest import forest
 from parity.r.meta._funnel import funnel, setvals
-from parity.r.meta._helpers import VE2logVR, ci, cor2z, logit2p, logVR2VE, p2asin, p2logit, weights, z2cor
+from parity.r.meta._helpers import (
+    VE2logVR,
+    asin2ir,
+    asin2p,
+    ci,
+    cor2z,
+    logit2p,
+    logVR2VE,
+    p2asin,
+    p2logit,
+    weights,
+    z2cor,
+)
 from parity.r.meta._metabias import metabias
 from parity.r.meta._metabin import metabin
 from parity.r.meta._metacont import metacont, metamean
@@ -21,7 +34,10 @@ from parity.r.meta._update import update
 
 __all__ = [
     "VE2logVR",
+    "asin2ir",
+    "asin2p",
     "baujat",
+    "blup",
     "bubble",
     "ci",
     "cor2z",

@@ -80,7 +80,7 @@ def _pooling(x: Components, models: Sequence[str]) -> Iterator[str]:
         yield "Inverse variance heterogeneity method (common effect model)"
 
 
-def _heterogeneity(x: Components, has_interval: bool) -> Iterator[str]:
+def _heterogeneity(x: Components, is_one_analysis: bool) -> Iterator[str]:
     if x["tau.preset"] is not None:
         yield f"Preset square root of between-study variance: tau = {x['tau.preset']:.4f}"
     else:
@@ -88,9 +88,9 @@ def _heterogeneity(x: Components, has_interval: bool) -> Iterator[str]:
             x["subgroup"] is not None and x["tau.common"]
         )
         yield f"{TAU_METHODS[x['method.tau']]} estimator for tau^2{shared}"
-        if x.get("Q.Cochrane"):
+        if x.get("Q.Cochrane") and is_one_analysis:
             yield "Q and tau^2 measured around the Mantel-Haenszel estimate, as in RevMan 5"
-    if has_interval and x["method.tau.ci"] and np.isfinite(x["lower.tau2"]).any():
+    if is_one_analysis and x["method.tau.ci"] and np.isfinite(x["lower.tau2"]).any():
         yield f"{_TAU_INTERVALS[x['method.tau.ci']]} method for confidence interval of tau^2 and tau"
     yield f"Calculation of I^2 based on {x['method.I2'].replace('tau2', 'tau^2')}"
 

@@ -70,6 +70,7 @@ _LAYOUTS: dict[str, dict[str, Any]] = {
 }
 _UNDRAWN = ("rob", "data_pooled")  # These would add something to the plot that it does not have.
 _OLDER = OLDER_NAMES | {"col_by": "col_subgroup", "bysort": "sort_subgroup", "filename": "file"}
+_OLDER |= {"lab_e": "label_e", "lab_c": "label_c"}
 
 
 def present_names(given: Mapping[str, Any]) -> dict[str, Any]:

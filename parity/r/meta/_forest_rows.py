@@ -15,6 +15,7 @@ from parity._core.types import Bools, Floats
 from parity.errors import InputError
 from parity.r._language.evaluation import lookup
 from parity.r._language.vectors import as_vector, factor_codes, is_logical, is_text, texts
+from parity.r._objects.defects import warn_defect
 from parity.r.meta._meta import Meta
 from parity.r.meta._metainf import MetaRefits
 from parity.r.meta._printing import between_groups, brackets, numbers, p_values, stated, total_variances
@@ -78,6 +79,7 @@ def rows_of_analysis(x: Meta, choice: ForestChoices, columns: Sequence[str]) -> 
     """The studies, by subgroup if there are any, then the pooled results, and last the notes on those."""
     studies = _studies(x, choice, columns) if choice("study_results", True) else []
     rows = [*studies, _GAP] if x["subgroup"] is None else [*_subgroups(x, choice, studies)]
+    _warn_of_sizes(x, choice.scale, [row.study for row in rows if row.kind == "study"])
     if choice("overall"):
         whole = np.ones(len(x["TE"]), dtype=bool)
         results = {name: choice.scale.pooled(x, f".{name}") for name in choice.models}
@@ -87,6 +89,13 @@ def rows_of_analysis(x: Meta, choice: ForestChoices, columns: Sequence[str]) -> 
     while rows and rows[-1] is _GAP:
         rows.pop()
     return rows
+
+
+def _warn_of_sizes(x: Meta, scale: MeasureScale, order: list[int]) -> None:
+    """Of R's defect, where a study is drawn in the place of one of another size."""
+    sizes = scale.sizes(x) if scale.backtransf and x["subgroup"] is not None else None
+    if sizes is not None and np.any(sizes[order] != sizes[sorted(order)]):
+        warn_defect("meta-forest-double-arcsine", "R transforms a study's limits back with another's size.")
 
 
 def _studies(x: Meta, choice: ForestChoices, columns: Sequence[str]) -> list[ForestRow]:
@@ -215,13 +224,15 @@ def _heterogeneity(x: Meta, choice: ForestChoices, suffix: str, at: int = 0) -> 
         return f" {brackets(ends, digits, unit)[0]}"
 
     def share(name: str, symbol: str) -> str:
+        if name + suffix not in x:
+            return ""
         digits = int(choice("digits_I2", 1))
         return (
             f"{symbol} = {numbers(100 * value(name), digits, 'NA', '%')[0]}{limits(name, digits, 100, '%')}"
         )
 
-    tau2 = total_variances(x[f"tau2{suffix}"], len(x.groups) if suffix else 1)[at]
-    df = value("k") - 1 if suffix else value("df.Q")
+    tau2 = total_variances(x[f"tau2{suffix}"], len(x.groups) if suffix == ".w" else 1)[at]
+    df = value("k") - 1 if suffix == ".w" else value("df.Q")
     parts = {
         "I2": (True, share("I2", "I²")),
         "Rb": (False, share("Rb", "Rb")),
@@ -231,7 +242,10 @@ def _heterogeneity(x: Meta, choice: ForestChoices, suffix: str, at: int = 0) -> 
         "pval_Q": (True, stated("p", value("pval.Q"), int(choice("digits_pval_Q", 4)))),
     }
     shown = [text.rstrip() for name, (usual, text) in parts.items() if choice(f"print_{name}", usual)]
-    return choice("hetlab", "Heterogeneity: ") + ", ".join(shown) if shown else ""
+    label = choice("hetlab", "Heterogeneity: ")
+    if suffix == ".resid":
+        label = choice("resid_hetlab", "Residual heterogeneity: ")
+    return label + ", ".join(filter(None, shown)) if any(shown) else ""
 
 
 def _titled(title: str, model: str, choice: ForestChoices) -> str:
@@ -251,11 +265,10 @@ def _effect_test(
 
 
 def _notes(x: Meta, choice: ForestChoices) -> Iterator[str]:
-    notes = (
-        [_heterogeneity(x, choice, "")]
-        if choice("overall_hetstat") and choice("hetstat", True) and x["k"] > 1
-        else []
-    )
+    has_heterogeneity = bool(choice("overall_hetstat") and choice("hetstat", True) and x["k"] > 1)
+    notes = [_heterogeneity(x, choice, "")] if has_heterogeneity else []
+    if "tau2.resid" in x and choice("resid_hetstat", has_heterogeneity and bool(choice("overall"))):
+        notes.append(_heterogeneity(x, choice, ".resid"))
     for model in choice.models:
         if choice(f"test_overall_{model}", bool(choice("overall") and choice("test_overall", False))):
             notes.append(_effect_test(x, choice, "Test for overall effect", model))

@@ -1,7 +1,7 @@
 """The small functions that scripts apply to results: transformations, `ci` and `weights`."""
 
 from collections.abc import Callable
-from math import inf
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from parity._core.types import Floats
+from parity.errors import UnsupportedError
 from parity.r._objects.generics import generic
 from parity.r._objects.twin import RList, twin
 from parity.r.meta._meta import Meta
 from parity.r.meta._options import check_level
 from parity.r.meta._pooling import inference
-from parity.r.meta._scales import INVERSES, MODELS, TRANSFORMS, percentages
+from parity.r.meta._scales import INVERSES, MODELS, TRANSFORMS, MeasureScale, percentages
 
 
 def _transformation(name: str, function: Callable[[Floats], Floats], meaning: str) -> Callable[..., Any]:
@@ -37,6 +38,24 @@ VE2logVR = _transformation("VE2logVR", TRANSFORMS["VE"], "log risk ratios from v
 logVR2VE = _transformation("logVR2VE", INVERSES["VE"], "vaccine efficacies in percent from log risk ratios")
 
 KNOWN_INVERSES: dict[Any, Any] = {np.log: np.exp, cor2z: z2cor, p2logit: logit2p, VE2logVR: logVR2VE}
+
+
+def _from_freeman_tukey(sm: str, x: ArrayLike, sizes: ArrayLike) -> Floats:
+    if np.size(sizes) != np.size(x):
+        raise UnsupportedError("Give a size or a time for each value; R does not recycle them.")
+    return MeasureScale(sm, True).shown(x, np.asarray(sizes, dtype=float))[()]
+
+
+@twin
+def asin2p(x: ArrayLike, n: ArrayLike | None = None) -> Floats:
+    """`meta::asin2p`: proportions from their arcsines or, given the sizes `n`, from their double arcsines."""
+    return _from_freeman_tukey("PFT", x, np.full(np.shape(x), nan) if n is None else n)
+
+
+@twin
+def asin2ir(x: ArrayLike, time: ArrayLike) -> Floats:
+    """`meta::asin2ir`: incidence rates from Freeman and Tukey's transformation of them."""
+    return _from_freeman_tukey("IRFT", x, time)
 
 
 @twin

@@ -18,6 +18,7 @@ from parity._core.messages import Argument
 from parity._core.types import Bools, Ints
 from parity.errors import LimitError, UnsupportedError
 from parity.meta import FittedModel
+from parity.r._language.evaluation import as_frame
 from parity.r._language.vectors import texts
 from parity.r._objects.twin import twin
 from parity.r.meta._glmm import by_glmm, fit_glmm, glmm_shares
@@ -60,7 +61,10 @@ _OLDER_COMPONENTS = {
     "byvar": "subgroup",
     "bylab": "subgroup.name",
     "df.hakn": "df.hakn.ci",
+    "print.byvar": "print.subgroup.name",
+    "byseparator": "sep.subgroup",
     "seTE.hakn": "seTE.hakn.ci",
+    "seTE.hakn.w": "seTE.hakn.ci.w",
 }
 _OF_SUBGROUPS = (
     *("subgroup_name", "print_subgroup_name", "sep_subgroup", "test_subgroup", "prediction_subgroup"),
@@ -81,7 +85,7 @@ _OF_ONE_STUDY: dict[str, Any] = {
 
 
 class MetaComponents(Mapping[str, Any]):
-    """Components, of which some are computed when first read. Older names and functions are not listed."""
+    """Components, of which some are computed when first read. Older names and inputs are not listed."""
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
@@ -94,7 +98,7 @@ class MetaComponents(Mapping[str, Any]):
         return value.item() if isinstance(value, np.generic) else value
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in self._parts if name != "func.backtransf")
+        return (name for name in self._parts if name not in ("func.backtransf", "data"))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -119,16 +123,10 @@ class Meta(Printable):
     _description = "a meta-analysis of the package meta"
     native: FittedModel | None
 
-    def __init__(
-        self,
-        parts: Parts,
-        native: FittedModel | None,
-        recipe: Recipe,
-        outcomes: Outcomes,
-        groups: Mapping[str, Meta],
-    ) -> None:
+    def __init__(self, parts: Parts, native: FittedModel | None, recipe: Recipe, outcomes: Outcomes) -> None:
         super().__init__(MetaComponents(parts), native)
-        self.recipe, self.outcomes, self.groups = recipe, outcomes, groups
+        self.parts, self.recipe, self.outcomes = parts, recipe, outcomes
+        self.groups: dict[str, Meta] = {}
         self.function: Callable[..., Meta] | None = None
         self.arguments: Mapping[str, Any] = {}
         self.settings = dict(SETTINGS)
@@ -137,7 +135,7 @@ class Meta(Printable):
         dotted = name.replace("_", ".")
         return self[dotted] if not name.startswith("_") and dotted in self else super().__getattr__(name)
 
-    def __repr__(self) -> str:
+    def _text(self) -> str:
         return printed(self)
 
     def refit(self, rows: Ints | Bools, **changes: Any) -> Meta:
@@ -165,10 +163,9 @@ def analyse(recipe: Recipe) -> Meta:
     parts["hakn"] = parts["method.random.ci"] == "HK"
     if recipe.kind == "metagen" and options.text_random == Options.text_random:
         parts["text.random"] += _mark_of_interval(parts)
-    groups: dict[str, Meta] = {}
-    result = Meta(parts, pooled.fit, recipe, outcomes, groups)
+    result = Meta(parts, pooled.fit, recipe, outcomes)
     if table.subgroup is not None:
-        _add_subgroups(result, parts, groups)
+        _add_subgroups(result)
     return result
 
 
@@ -184,8 +181,9 @@ def _echoes(names: Sequence[str], options: Options) -> Parts:
     return {name.replace("_", "."): getattr(options, name) for name in names}
 
 
-def _add_subgroups(whole: Meta, parts: Parts, groups: dict[str, Meta]) -> None:
+def _add_subgroups(whole: Meta) -> None:
     """Fill in the `groups` and the further `parts` of `whole`."""
+    parts, groups = whole.parts, whole.groups
     table, options, outcomes = whole.recipe.table, whole.recipe.options, whole.outcomes
     codes, levels = levels_of(table.subgroup)
     studies = estimable(table, outcomes)
@@ -272,9 +270,10 @@ def _without_zero_errors(outcomes: Outcomes, options: Options) -> Outcomes:
 
 
 def _of_studies(table: StudyTable, outcomes: Outcomes, options: Options) -> Parts:
+    seTE = np.where(np.isnan(outcomes.TE) & np.isinf(outcomes.seTE), np.nan, outcomes.seTE)
     return {
         "studlab": table.studlab,
-        **inference("", outcomes.TE, outcomes.seTE, options.level, outcomes.null, outcomes.df),
+        **inference("", outcomes.TE, seTE, options.level, outcomes.null, outcomes.df),
         "df": np.full(len(table), np.nan) if outcomes.df is None else outcomes.df,
         "k.all": len(table),
         "k.TE": int(np.count_nonzero(~np.isnan(outcomes.TE))),
@@ -314,6 +313,8 @@ def analysis(function: Callable[P, Meta]) -> Callable[P, Meta]:
             arguments["subgroup_name"] = arguments.get("subgroup_name") or _name_of(subgroup)
         result = function(*args, **own_defaults(function.__name__) | arguments)
         result.function, result.arguments = wrapped, by_position | arguments
+        if (data := result.arguments.get("data")) is not None:
+            result.parts["data"] = Later(lambda: as_frame(data))
         return result
 
     whole: Any = run

@@ -123,6 +123,8 @@ def _outcomes(increment: Increment, call: Mapping[str, Any], table: StudyTable) 
         first = second = np.zeros(len(table))
     cells, added = np.where(counted, raw, np.nan), np.array([first, first, second, second])
     TE, variance = _effects("Peto" if method == "Peto" else measure, cells, added, call["RR_Cochrane"])
+    if measure == "ASD":  # Its variance needs no events, so R has one where they are missing.
+        variance = _effects(measure, np.where(left_out, np.nan, [0 * n1, n1, 0 * n2, n2]), added, False)[1]
     seTE = np.sqrt(variance)
 
     common, glmm, used = None, None, counted & table.included

@@ -151,6 +151,12 @@ def _left_out(wrong: Bools, what: str, call: Mapping[str, Any]) -> Bools:
     return wrong
 
 
+def _without_logarithm(values: Floats, what: str, call: Mapping[str, Any]) -> Bools:
+    """That of 0 or ∞ is infinite, as is its standard error. Such a study has no weight, but counts in `k`."""
+    _left_out((values <= 0) | np.isinf(values), what, call)
+    return ~(values >= 0)
+
+
 def _approximations(table: StudyTable, call: Mapping[str, Any]) -> dict[str, str]:
     is_used = any(name.startswith(_QUANTILES) for name in table.columns)
     return {f"method.{name}": call[f"method_{name}"] if is_used else "" for name in ("mean", "sd")}
@@ -161,7 +167,9 @@ def _one_group(call: Mapping[str, Any], table: StudyTable) -> Outcomes:
     sm, null = call["sm"], np.float64(call["null_effect"])
     n, mean, sd = map(table.column, _SUMMARY)
     TE, variance = (means.raw_mean if sm == "MRAW" else means.log_mean)(mean, sd, n)
-    void = _left_out(n <= 0, "a sample size", call) | _left_out((mean <= 0) & (sm == "MLN"), "a mean", call)
+    void = _left_out(n <= 0, "a sample size", call)
+    if sm == "MLN":
+        void |= _without_logarithm(mean, "a mean", call)
     seTE = np.where(void | _left_out(sd <= 0, "a standard deviation", call), np.nan, np.sqrt(variance))
     interval = call["method_ci"] if sm == "MRAW" else "z"
     own = {"sm": sm, "null.effect": null, "method.ci": interval, "n": n, "mean": mean, "sd": sd}
@@ -188,9 +196,11 @@ def _two_groups(call: Mapping[str, Any], table: StudyTable) -> Outcomes:
     else:
         if call["pooledvar"]:
             sd1 = sd2 = means.pooled_sd(sd1, n1, sd2, n2)
+        if sm == "ROM":
+            void |= _without_logarithm(mean1 / mean2, "a ratio of means", call)
+            mean1, mean2 = np.abs(mean1), np.abs(mean2)
         formula = means.raw_mean if sm == "MD" else means.log_mean
         TE, variance = formulas.difference(formula(mean1, sd1, n1), formula(mean2, sd2, n2))
-        void |= _left_out(((mean1 <= 0) | (mean2 <= 0)) & (sm == "ROM"), "a mean", call)
     interval, method = call["method_ci"] if sm == "MD" else "z", call["method_smd"] if sm == "SMD" else ""
     own = {
         "sm": sm,

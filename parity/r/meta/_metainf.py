@@ -74,8 +74,10 @@ class MetaRefits(Printable):
         """A row for each refit, on the scale of the analysis."""
         return pd.DataFrame({name: self[name] for name in _COLUMNS}, self["studlab"])
 
-    def __repr__(self) -> str:
+    def _text(self) -> str:
         scale = MeasureScale.of(self)
+        if scale.sm == "VE" and scale.backtransf:
+            warn_defect("meta-refits-efficacy-limits", "R prints each upper limit before the lower one.")
         columns = [
             *effect_columns(scale, self.shown(scale), self["level.ma"]),
             ("p-value", p_values(self.with_whole("pval"))),
@@ -185,7 +187,7 @@ def _row(x: Meta, model: str) -> dict[str, Any]:
     row |= {name: harmonic_mean(x.get(sizes)) for name, (sm, sizes) in _SIZES.items() if x["sm"] == sm}
     row["w"] = float(np.nansum(x[f"w.{model}"]))
     if model == "random":
-        row |= {name: x[name] for name in _PREDICTION if x["k.all"] > 1}
+        row |= {name: x[name] for name in _PREDICTION}
         row["df.random"] = nan if x.recipe.options.method_random_ci == "classic" else x["df.random"]
         row["df.predict"] = nan if x["method.predict"] == "S" else x["df.predict"]
     return row

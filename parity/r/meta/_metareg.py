@@ -98,7 +98,8 @@ def _moderators(x: Meta, data: Any) -> Any:
         frame[".subgroup"] = x["subgroup"]
     if data is None:
         return frame
-    if len(further := as_frame(data)) <= rows.max():
+    further = as_frame(data)
+    if len(further) <= rows.max() or len(further) != len(x.get("data", further)):
         raise InputError(
             Argument("data"), f" has {len(further)} rows; it needs one for each row of the input."
         )

@@ -126,9 +126,16 @@ def check_level(name: str, level: Any) -> None:
         raise InputError(Argument(name), f" must lie between 0 and 1, such as 0.95; got {level!r}.")
 
 
+def _spelt_out(name: str) -> str:
+    """Scripts shorten `comb.fixed` and `comb.random`, as R allows."""
+    begun = [older for older in ("comb_fixed", "comb_random") if older.startswith(name)]
+    return begun[0] if len(begun) == 1 else name
+
+
 def with_present_names(given: Mapping[str, Any]) -> dict[str, Any]:
     """Arguments under today's names. Where a call has both names, the older one is dropped, as in R."""
     given = {name.replace(".", "_"): value for name, value in given.items()}
+    given = {_spelt_out(name): value for name, value in given.items()}
     present = {name: value for name, value in given.items() if name not in _EVERY_OLDER_NAME}
     for older, name in _EVERY_OLDER_NAME.items():
         if older in given and name in present:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from parity._core.degenerate import held_warnings, warn_degenerate
 from parity._core.types import Floats
 from parity._core.wald import JointTest, critical_value, ratio, two_sided_pvalue, wald_interval
 from parity.meta import Fit, FittedModel, heterogeneity_intervals
@@ -155,12 +156,15 @@ def _random_effects(fit: Fit | None, k: int, outcomes: Outcomes, options: Option
     classic, hakn, kero, kero_df = fit.se, nan, nan, nan
     method, predict = options.method_random_ci if k > 1 else "classic", options.method_predict
     if fit.k > 1:
-        hakn = fit_studies(fit.studies, fit.model._replace(test="knha", tau2=fit.tau2)).se
+        with held_warnings():
+            hakn = fit_studies(fit.studies, fit.model._replace(test="knha", tau2=fit.tau2)).se
         hakn *= sqrt(fit.q_df / (k - 1))
         kero, kero_df = kenward_roger(fit)
     se, df = classic, inf
     if method == "HK":
         se, df = _adjusted_hakn(fit, hakn, k - 1, options)
+        if se == 0:
+            warn_degenerate('Hartung and Knapp\'s error of identical effects is 0; give adhoc_hakn_ci="se".')
     elif method == "KR":
         se, df = kero, kero_df
     for_prediction = max(hakn, classic) if options.adhoc_hakn_pi and k > 2 else hakn

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from math import isnan, nan
 from typing import Any, Self, cast
@@ -28,28 +29,47 @@ _WIDTH = 80
 _CLOSING = {"[": "]", "(": ")", "{": "}", "": ""}
 _SHOWN = (
     *("common", "random", "prediction", "overall", "overall_hetstat", "test_subgroup", "prediction_subgroup"),
-    *("backtransf", "pscale", "irscale", "irunit"),
+    *("backtransf", "pscale", "irscale", "irunit", "func_backtransf"),
+    *("subgroup_name", "print_subgroup_name", "sep_subgroup"),
 )
+# R's other arguments of `print` word, shorten or order what it shows.
+_STYLE = re.compile("big_mark|details|digits_|header|JAMA|nchar|print_|scientific|sort|text_|warn_|zero")
 
 
 class Printable(RList):
     """A result whose printing takes R's arguments."""
 
-    def to_string(self, **options: Any) -> str:
-        """What R's `print` shows with these arguments.
+    _printing: Mapping[str, Any] = {}
+
+    def formatted(self, **options: Any) -> Self:
+        """A copy that prints what R's `print` shows with these arguments.
 
         They are the decimals (`digits`, `digits_tau2`, `digits_pval` and so on), which results to show
         (`common`, `random`, `prediction`, `overall`), and their scale (`backtransf`, `pscale`, `irscale`).
+        Those of wording and order, such as `text_tau2` and `big_mark`, are accepted and have no effect.
         """
         given = with_present_names(options)
         for name in given.keys() - {*PRINTING, *_SHOWN}:
-            raise UnsupportedError("Printing does not support ", Argument(name), ".")
+            if not _STYLE.match(name):
+                raise UnsupportedError("Printing does not support ", Argument(name), ".")
         shown = self.with_components(
             {name.replace("_", "."): given.pop(name) for name in _SHOWN if name in given}
         )
+        shown._printing = {name: given[name] for name in PRINTING if name in given}
         with under_settings(SETTINGS | given):
             check_printing()
-            return repr(shown)
+        return shown
+
+    def to_string(self, **options: Any) -> str:
+        """The text of `formatted`."""
+        return repr(self.formatted(**options))
+
+    def __repr__(self) -> str:
+        with under_settings({**SETTINGS, **self._printing}):
+            return self._text()
+
+    def _text(self) -> str:
+        raise NotImplementedError
 
     def with_components(self, changes: dict[str, Any]) -> Self:
         """A copy that has these components in place of its own."""
@@ -97,10 +117,10 @@ def interval_heading(level: float, kind: str = "CI") -> str:
     return f"{100 * level:g}%-{kind}"
 
 
-def effect_columns(scale: MeasureScale, shown: Floats, level: float) -> list[TextColumn]:
+def effect_columns(scale: MeasureScale, shown: Floats, level: float, kind: str = "CI") -> list[TextColumn]:
     return [
         (scale.heading, numbers(shown[0], decimals())),
-        (interval_heading(level), brackets(shown[1:], decimals())),
+        (interval_heading(level, kind), brackets(shown[1:], decimals())),
     ]
 
 

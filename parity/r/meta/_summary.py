@@ -45,7 +45,7 @@ class MetaSummary(Printable):
         changed.x = self.x.with_components(changes)
         return changed
 
-    def __repr__(self) -> str:
+    def _text(self) -> str:
         return printed(self.x, with_studies=True)
 
 
@@ -61,17 +61,19 @@ def _results(x: Meta, model: str, suffix: str) -> RList:
 
 
 @generic(Meta)
-def summary(object: Meta, *, digits: int | None = None) -> MetaSummary:
+def summary(object: Meta, **printing: Any) -> MetaSummary:
     """`base::summary`: the analysis, printed with its studies.
 
     `common`, `random` and `predict` become lists of the results of each, and so do `within.common` and its
     kin for subgroups. A result of `metainf` or `metacum` is its own summary, and anything else, such as
-    one of `metareg`, goes to `metafor.summary`. As in R, `digits` has no effect: give it to `to_string`.
+    one of `metareg`, goes to `metafor.summary`. As in R, arguments of printing, such as
+    `digits` or `comb_random`, have no effect: give them to the result's `to_string`.
 
     >>> from parity.r.meta import metagen
     >>> round(summary(metagen([0.1, 0.5, 0.9], [0.1, 0.2, 0.2])).common.TE, 4)
     0.3
     """
+    object.formatted(**printing)  # It refuses what no printing takes.
     return MetaSummary(object)
 
 

@@ -149,6 +149,8 @@ def metagen_cases() -> Iterator[Case]:
     yield Case("infinite-errors", metagen([0.1, 0.5, 0.3], [np.inf] * 3))
     unpooled = {"cluster": [1, 1, 2, 3], "method.tau.ci": ""}
     yield Case("cluster-of-unpooled", metagen([0.1, 0.5, 0.3, 0.9], [0.1, np.nan, 0.2, 0.2], **unpooled))
+    yield Case("outweighed", metagen([0.3713, -0.00117, 0.3, 0.297], [0.18, 0.00005, 0.12, 0.2]))
+    yield Case("identical-HK", metagen([0.3] * 3, [0.1, 0.2, 0.15], hakn=True))
     yield Case("zero-error", metagen([0.1, 0.5, 0.9, -0.2], [0.1, 0, 0.2, 0.15]))
     yield Case("refuses-missing-subgroup", metagen([0.1, 0.5], [0.1, 0.2], subgroup=["a", None]))
     ratios = {"TE": [0.6, 0.9, 1.4], "lower": [0.35, 0.75, 0.8], "upper": [1.05, 1.1, 2.4]}
@@ -195,6 +197,7 @@ def metabin_cases() -> Iterator[Case]:
     yield from _variants("metabin", REGULAR, glmms)
     metabin = r_function("meta::metabin")
     yield Case("missing-count", metabin([10, 10, np.nan], [100] * 3, [10] * 3, [100] * 3))
+    yield Case("missing-ASD", metabin([10, 40, np.nan], [100] * 3, [10] * 3, [90] * 3, sm="ASD"))
     yield Case("no-events", metabin(0, 10, 0, 10, sm="OR"))
     yield Case("too-many-events", metabin([3, 12], [10, 10], [2, 2], [10, 10]))
 
@@ -240,6 +243,8 @@ def metaprop_cases() -> Iterator[Case]:
     metaprop = r_function("meta::metaprop")
     yield Case("PFT-missing-count", metaprop([3, np.nan, 9, 4], [20, 30, 20, 30], sm="PFT"))
     yield Case("GLMM-subgroup-without-events", metaprop([0, 5, 9, 4], [20, 30, 20, 30], subgroup=[*"abbb"]))
+    yield Case("GLMM-empty-cells", metaprop([5, 4, 4, 0, 0, 0], [20, 30, 30, 30, 20, 30]))
+    yield Case("GLMM-flat", metaprop([87, 36, 37], [87, 97, 37]))
     yield Case("GLMM-without-events", metaprop([0, 0, 0], [20, 30, 9]))
 
 
@@ -288,6 +293,8 @@ def metacont_cases() -> Iterator[Case]:
     }
     yield from _variants("metacont", FEW, variants)
     yield Case("no-spread", analysed("metacont", FEW.assign(sd1=[0, *FEW.sd1[1:]])))
+    signs = REGULAR[:6].assign(mean1=[-9, -9, 0, 9, 9, 11], mean2=[-8, 8, 8, 0, 10, 8])
+    yield Case("ROM-signs", analysed("metacont", signs, sm="ROM"))
     metacont, given = r_function("meta::metacont"), _quantiles(".e", 12) | _quantiles(".c", 10.5)
     yield Case("quantiles", metacont(**given))
     yield Case("quantiles-Wan", metacont(**given, **{"method.mean": "Wan", "method.sd": "Wan"}))
@@ -299,6 +306,7 @@ def metamean_cases() -> Iterator[Case]:
         "MLN": {"sm": "MLN", "null_effect": 10},
     }
     yield from _variants("metamean", FEW, variants)
+    yield Case("MLN-signs", analysed("metamean", FEW.assign(mean1=[-9, 0, 9, 11]), sm="MLN"))
     metamean = r_function("meta::metamean")
     yield Case("quantiles", metamean(**_quantiles("", 12)))
     yield Case("quantiles-Wan", metamean(**_quantiles("", 12), **{"method.mean": "Wan", "method.sd": "Wan"}))
@@ -327,6 +335,7 @@ def update_cases() -> Iterator[Case]:
     yield Case("subgroups", updated("metagen", FEW, {"hakn": True}, subgroup=REGION, tau_common=True))
     yield Case("subset", updated("metacont", FEW, {"sm": "SMD"}, subset=column("1:3"), level=0.66))
     yield Case("estimator", updated("metagen", FEW, {}, method_tau="DL", comb_fixed=False))
+    yield Case("keeps-Jackson", updated("metacont", FEW, {"method_tau": "DL"}, method_tau="REML"))
     yield Case("Peto", updated("metabin", FEW, {"sm": "RR"}, method="Peto"))
     yield Case("arcsine", updated("metabin", FEW, {}, sm="ASD"))
     yield Case("from-Peto", updated("metabin", FEW, {"method": "Peto"}, method="MH"))
@@ -342,9 +351,8 @@ def update_cases() -> Iterator[Case]:
         "meta4": ("meta4", "metamean", FEW),
         "own": ({"smprop": "PLN", "method.ci.prop": "AC", "level": 0.9, "incr": 0.2}, "metaprop", SPARSE),
     }.items():
-        same = {"method.tau.ci": "J"} if name == "meta4" else {}  # Naming it has R's search tightened.
         first = _under(settings, analysed(function, data))
-        yield Case(f"settings-{name}", Call("meta::update.meta", (first,), same))
+        yield Case(f"settings-{name}", Call("meta::update.meta", (first,)))
 
 
 _TWO_GROUPS = ("metagen", "metabin", "metacont", "metainc")

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from parity._evidence.meta.data import COLUMNS, analysed, column, trials
-from parity._evidence.meta.oracles.calls import COMPONENTS, with_tight_solvers
+from parity._evidence.meta.oracles.calls import COMPONENTS
+from parity._evidence.meta.oracles.solvers import with_tight_solvers
 from parity._evidence.meta.results import (
     EXCLUDED,
     compared,
+    pooled_tolerance,
     tolerances,
 )
-from parity._evidence.meta_data import TIGHT, with_tight_numerics
+from parity._evidence.meta_data import TIGHT
 from parity._evidence.metafor.cases import rma, rma_glmm, rma_mv
 from parity._rsession.expressions import Call, Code
-from parity.validation._internal import Case, Contract, Tolerance
+from parity.validation._internal import Case, Contract
 
 MANY, FEW = trials(3, 10), trials(4, 5)
 SPARSE = trials(5, 7, risk=0.1).assign(
@@ -26,6 +28,8 @@ SPARSE = trials(5, 7, risk=0.1).assign(
 # The small studies find the large effects, and the third has no standard error.
 LOPSIDED = MANY.assign(effect=(MANY.effect / 4 + 9 * MANY.se).round(3))
 GAPS = LOPSIDED.assign(se=LOPSIDED.se.mask(LOPSIDED.index == 2))
+INCOMPLETE = FEW[:4].assign(events1=lambda d: d.events1.mask(d.index == 2))
+TWO_PEAKS = FEW.assign(effect=[-9.5, 0.4, -0.1, 0.1, 0.2], se=[3, 0.07, 0.14, 0.17, 0.1])
 REGION, SECOND = column("region"), column("2")
 _INPUT = {"x": "the analysis that was given"}
 
@@ -43,6 +47,10 @@ def _with_data(function: str, **options: Any) -> Call:
 def summary_cases() -> Iterator[Case]:
     summary = partial(_call, "summary.meta")
     yield Case("both-models", summary(analysed("metabin", FEW, level_ma=0.9)))
+    yield Case("older-names", summary(analysed("metagen", FEW), comb_random=False))
+    yield Case("missing-count", summary(analysed("metabin", INCOMPLETE)))
+    yield Case("GLMM", summary(analysed("metaprop", SPARSE[:5], subgroup=column("c(1, 1, 2, 3, 3)"))))
+    yield Case("one-tau", summary(analysed("metaprop", FEW, subgroup=REGION, tau_common=True)))
     yield Case("subgroups", summary(analysed("metagen", MANY, subgroup=REGION, method_random_ci="HK")))
 
 
@@ -125,6 +133,9 @@ def refit_cases(function: str) -> Iterator[Case]:
     yield Case("Cohen", refits(analysed("metacont", FEW[:3], sm="SMD", method_smd="Cohen")))
     jackson = of(FEW[:4], method_tau="DL", method_predict="HTS", prediction=True)
     yield Case("Jackson", refits(jackson, "random", None, False, False, "All"))
+    yield Case("missing-count", refits(analysed("metabin", INCOMPLETE)))
+    yield Case("two-peaks", refits(of(TWO_PEAKS), "random"))
+    yield Case("GLMM-sparse", refits(analysed("metaprop", SPARSE[1:3]), "random"))
     if function == "metacum":
         return
     yield Case("ad-hoc", refits(of(FEW, method_random_ci="HK", adhoc_hakn_ci="se"), "random"))
@@ -151,24 +162,14 @@ def _tidying(source: str, *values: Any, generic: str | None = None) -> Callable[
     return in_r
 
 
-def _refits_tightened(call: Call) -> Code:
-    """These functions fit models of their own, and hand no `control` on to all of them."""
-    given, *others = call.args  # It comes first, for its own tightening would undo this one.
-    further = with_tight_numerics(replace(call, args=(Code("given"), *others)))
-    return Code(
-        "(function(given) {force(given); $2})($1)", (given, with_tight_solvers(further, {"rma.uni": TIGHT}))
-    )
-
-
-def _pooled_tolerance(call: Call) -> dict[str, Tolerance]:
-    return {"*": tolerances(call)["*"]}
+_JOINED = "stopifnot(lengths(further) == nrow(x$data)); x$data[names(further)] <- further; x"
 
 
 def _with_workspace(call: Call) -> Call:
     """R finds the twin's `data` in the workspace, or else among the data of the analysis."""
     if "data" not in call.kwargs:
         return call
-    given, joined = dict(call.kwargs), "(function(x, further) {x$data[names(further)] <- further; x})($1, $2)"
+    given, joined = dict(call.kwargs), f"(function(x, further) {{{_JOINED}}})($1, $2)"
     return replace(call, args=(Code(joined, (call.args[0], given.pop("data"))), *call.args[1:]), kwargs=given)
 
 
@@ -258,8 +259,8 @@ CONTRACTS = [
             "version": "that of the R package",
             **rma_mv.NOT_COMPARED,
         },
-        tolerances=_pooled_tolerance,
-        tighten=lambda call: _refits_tightened(_with_workspace(call)),
+        tolerances=pooled_tolerance,
+        tighten=lambda call: with_tight_solvers(_with_workspace(call)),
         in_r=_regression_in_r,
     ),
     Contract(
@@ -267,8 +268,8 @@ CONTRACTS = [
         metabias_cases,
         components=(*_OF_TESTS, "method", "var.model", "method.bias", "k", "k.min", "subgroup"),
         excluded=_INPUT,
-        tolerances=lambda call: _pooled_tolerance(call) if "Thompson" in str(call) else {},
-        tighten=_refits_tightened,
+        tolerances=lambda call: pooled_tolerance(call) if "Thompson" in str(call) else {},
+        tighten=with_tight_solvers,
         in_r=_tidying("for (name in setdiff($2, 'estimate')) x[[name]] <- unname(x[[name]]); x", _OF_TESTS),
     ),
     Contract(
@@ -276,8 +277,8 @@ CONTRACTS = [
         trimfill_cases,
         components=(*COMPONENTS, *_OF_FILLING),
         excluded=EXCLUDED | dict.fromkeys(_NOT_KEPT, "a setting that R does not keep after filling"),
-        tolerances=_pooled_tolerance,
-        tighten=_refits_tightened,
+        tolerances=pooled_tolerance,
+        tighten=with_tight_solvers,
         in_r=_filled_in_r,
     ),
     *(
@@ -286,8 +287,8 @@ CONTRACTS = [
             partial(refit_cases, name),
             components=_REFITS,
             excluded=_INPUT,
-            tolerances=_pooled_tolerance,
-            tighten=_refits_tightened,
+            tolerances=pooled_tolerance,
+            tighten=with_tight_solvers,
             in_r=_tidying(f"{_AT_ZERO}; x"),
         )
         for name in ("metainf", "metacum")

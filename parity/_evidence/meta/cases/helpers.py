@@ -1,12 +1,14 @@
 """meta's settings, and the small functions that scripts apply to results."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from parity._evidence.meta.data import analysed, trials
-from parity._rsession.expressions import r_function
+from parity._evidence.meta.data import analysed, column, trials
+from parity._evidence.meta.results import pooled_tolerance
+from parity._rsession.expressions import Call, Code, r_function
 from parity.r.meta import settings_meta
-from parity.validation._internal import ITERATIVE, Case, Contract
+from parity.validation._internal import Case, Contract
 
 _SHARES, _REALS = [0.02, 0.4, 0.5, 0.93], [-2.5, -0.1, 0.3, 1.7]
 _TRANSFORMED = {
@@ -37,6 +39,26 @@ def weights_cases() -> Iterator[Case]:
     yield Case("chosen", weights(odds, common=False, random=True))
 
 
+def blup_cases() -> Iterator[Case]:
+    blup, of = r_function("meta::blup.meta"), partial(analysed, "metagen", trials(1, 4))
+    yield Case("defaults", blup(analysed("metabin", trials(1, 4), exclude=column("2"))))
+    yield Case("Hartung-Knapp", blup(of(method_random_ci="HK"), 0.9, False))
+
+
+def _arcsine_cases(name: str, sizes: str) -> Iterator[Case]:
+    inverse = r_function(f"meta::{name}")
+    yield Case("Freeman-Tukey", inverse(_SHARES, **{sizes: [10, 25, 40, 7]}))
+    yield Case("one-value", inverse(0.4, 30))
+    if name == "asin2p":
+        yield Case("plain", inverse(_SHARES))
+
+
+def _blup_in_r(call: Call) -> Code:
+    is_method = call.function.startswith("meta::")  # Or else it stands for a finished result.
+    result = replace(call, function="metafor::blup") if is_method else call
+    return Code("lapply($1, unname)", (result,))
+
+
 def _transformation_cases(name: str) -> Iterator[Case]:
     yield Case("values", r_function(f"meta::{name}")(_TRANSFORMED[name]))
 
@@ -45,6 +67,9 @@ CONTRACTS = [
     Contract("meta::settings.meta", settings_cases, components=tuple(settings_meta())),
     Contract("meta::gs", gs_cases),
     Contract("meta::ci", ci_cases),
-    Contract("meta::weights.meta", weights_cases, generic="weights", tolerances={"*": ITERATIVE}),
+    Contract("meta::weights.meta", weights_cases, generic="weights", tolerances=pooled_tolerance),
+    Contract("meta::blup.meta", blup_cases, generic="blup", tolerances=pooled_tolerance, in_r=_blup_in_r),
+    Contract("meta::asin2p", partial(_arcsine_cases, "asin2p", "n")),
+    Contract("meta::asin2ir", partial(_arcsine_cases, "asin2ir", "time")),
     *(Contract(f"meta::{name}", partial(_transformation_cases, name)) for name in _TRANSFORMED),
 ]

@@ -1,60 +1,86 @@
-"""What meta's analyses should give where they do not, mostly from R's own parts."""
+"""What meta's analyses should give where they do not, mostly from R's own parts.
 
-from functools import partial
-from typing import Any
+A repair is made to every analysis that R computes in the course of a call. So it holds as well for whatever
+starts from an analysis, such as `summary`, or fits it again, such as `metainf`.
+"""
+
+import re
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from parity._evidence.meta.oracles.calls import (
-    COMPONENTS,
-    arguments_of,
-    has_clusters,
-    may_be_glmm,
-    with_tight_solvers,
-)
-from parity._evidence.metafor.oracles.calls import AS_SHIPPED, TIGHT
-from parity._rsession.expressions import Call, Code
-from parity.validation._internal import AskR
+from parity._evidence.meta.oracles.calls import arguments_of, has_clusters
+from parity._evidence.meta.oracles.solvers import with_exact_solvers
+from parity._evidence.metafor.oracles.calls import AS_SHIPPED
+from parity._rsession.expressions import Call, Code, Unnamed
+from parity.validation._internal import AskR, contract_for
 
-_FACTS = """tryCatch(local({
-  m <- $1; pooled <- is.finite(m$TE + m$seTE) & !(if (is.null(m$exclude)) FALSE else m$exclude)
-  glmm <- m$method == "GLMM"; joint <- m$three.level || (glmm && isTRUE(m$tau.common))
-  list(
-    strays = !glmm && (!all(pooled) || m$level.ma != m$level.hetstat),
-    half = m$method == "MH" && anyNA(m$event.e + m$event.c),
-    null = joint && !(isTRUE(m$null.effect == 0) && !inherits(m, c("metaprop", "metarate", "metamean"))),
-    endless = glmm && any(c(m$seTE.common, m$seTE.common.w) > 500, na.rm = TRUE),
-    nested = m$three.level && !is.null(m$k.w),
-    normal = m$method.predict != "S" && any(is.infinite(c(m$df.predict, m$df.predict.w)))
-  )
-}), error = function(e) list(refused = TRUE))"""
-_ENDS_ELSEWHERE = """local({
-  found <- function(m) tryCatch(unlist(unclass(m)[c("tau", "tau.w", "tau.resid")]), error = function(e) -1)
-  first <- found($1); second <- found($2)
-  length(first) != length(second) || any(abs(first - second) > 1e-10 * abs(second), na.rm = TRUE)
+# While `value` is computed, each analysis `m` goes through `change(m, pooled, again)`. `pooled` marks the
+# studies that have weight, and `again(...)` is the same analysis with other arguments.
+_WITH_ANALYSES = """(function(value, change) {
+  home <- asNamespace("meta"); inside <- FALSE
+  kept <- mget(paste0("meta", c("gen", "bin", "cont", "prop", "cor", "mean", "inc", "rate")), home)
+  put <- function(name, own) { unlockBinding(name, home); assign(name, own, home) }
+  on.exit(Map(put, names(kept), kept))
+  intercept <- function(own, call, caller) {
+    call[[1]] <- own
+    if (inside) return(eval(call, caller))
+    inside <<- TRUE; on.exit(inside <<- FALSE)
+    again <- function(...) eval(as.call(modifyList(as.list(call), list(...))), caller)
+    m <- again()
+    change(m, is.finite(m$TE + m$seTE) & !(if (is.null(m$exclude)) FALSE else m$exclude), again)
+  }
+  for (name in names(kept)) put(name, local({
+    own <- kept[[name]]; stand_in <- function() intercept(own, sys.call(), parent.frame())
+    `formals<-`(stand_in, value = formals(own))
+  }))
+  value
+})($1, $2)"""
+_NEEDED = """local({
+  needed <- character()
+  try(silent = TRUE, $1)
+  as.list(unique(needed))
 })"""
-_RB = """local({
-  m <- $1; pooled <- is.finite(m$TE + m$seTE) & !(if (is.null(m$exclude)) FALSE else m$exclude)
-  limits <- function(rows, se, tau2, q) if (sum(rows) < 2) c(NA, NA) else
-    unname(unlist(meta:::Rb(m$seTE[rows], se, sum(tau2), q, sum(rows) - 1, m$level.hetstat))[2:3])
+_NOTING = "function(m, pooled, again) { needed <<- c(needed, names(Filter(isTRUE, $1))); m }"
+_REPAIRING = """function(m, pooled, again) {
+  for (repair in $1) { right <- repair(m, pooled, again); m[names(right)] <- right }
+  m
+}"""
+_KEPT = "(function(x) if (is.data.frame(x) || !length($2)) x else unclass(x)[intersect(names(x), $2)])($1)"
+_ENDS_ELSEWHERE = """local({
+  found <- function(x) tryCatch({
+    roots <- unlist(unclass(x)[grep("^(tau(.w|.resid|.pooled)?|(lower|upper).(tau|random.*))$", names(x))])
+    others <- unlist(unclass(x)[c("tau2", "sigma2", "R2", "blup", "se.blup", "w.random", "p.random")])
+    as.numeric(if (is.null(roots)) others else roots)
+  }, error = function(e) -1)
+  first <- found($1); second <- found($2)
+  length(first) != length(second) || any(abs(first - second) > $3 * abs(second), na.rm = TRUE)
+})"""
+
+# R_b's limits by the delta method. The variance of Q comes from full matrices, in which nothing cancels.
+_RB = """
+  limits <- function(rows, se, tau2, q) if (sum(rows) < 2) c(NA, NA) else {
+    v <- m$seTE[rows]^2; k <- length(v); P <- -tcrossprod(1 / v) / sum(1 / v); diag(P) <- 0
+    diag(P) <- -rowSums(P); a <- v * sum(diag(P)); spread <- P * sqrt(tcrossprod(v + sum(tau2)))
+    error <- mean(a / (q - k + 1 + a)^2) * sqrt(2 * sum(spread^2))
+    ends <- sum(tau2) / (k * se^2) + c(-1, 1) * qnorm((1 + m$level.hetstat) / 2) * error
+    c(max(ends[1], 0), min(ends[2], 1))
+  }
   of_subgroup <- function(name)
     limits(pooled & paste(m$subgroup) == name, m$seTE.classic.w[[name]], m$tau2.w[[name]], m$Q.w[[name]])
   whole <- limits(pooled, m$seTE.classic, m$tau2, m$Q)
   each <- vapply(names(m$k.w), of_subgroup, c(0, 0))
   side <- function(row) if (length(each)) setNames(each[row, ], names(m$k.w))
-  list(lower.Rb = whole[1], upper.Rb = whole[2], lower.Rb.w = side(1), upper.Rb.w = side(2))
-})"""
-_COMPLETE = """local({
-  m <- $1; analysis <- getExportedValue("meta", class(m)[1])
-  given <- unclass(m)[setdiff(intersect(names(m), names(formals(analysis))), c("data", "subset", $2))]
+  list(lower.Rb = whole[1], upper.Rb = whole[2], lower.Rb.w = side(1), upper.Rb.w = side(2))"""
+_COMPLETE = """
+  taken <- setdiff(names(formals(get(class(m)[1], asNamespace("meta")))), c("byvar", "hakn", "adhoc.hakn"))
+  given <- unclass(m)[setdiff(intersect(names(m), taken), c("data", "subset"))]
   if (m$method.incr != "user") given[c("incr.e", "incr.c")] <- NULL
   given$exclude <- is.na(m$event.e + m$event.c) | (if (is.null(m$exclude)) FALSE else m$exclude)
   given[c("method.tau.ci", "method.predict")[c(m$method.tau.ci, m$method.predict) == ""]] <- NULL
-  right <- do.call(analysis, Filter(Negate(is.null), given))
-  unclass(right)[intersect(names(right), $3)]
-})"""
-_LIMITS = """local({
-  m <- $1
+  right <- unclass(do.call(getExportedValue("meta", class(m)[1]), Filter(Negate(is.null), given)))
+  right[setdiff(names(right), c("exclude", "data", "subset", "call"))]"""
+_LIMITS = """
   for (end in c("", if (!is.null(m$k.w)) ".w")) {
     lost <- which(m[[paste0("seTE.common", end)]] > 500); none <- 0 * m$null.effect
     if (!length(lost)) next
@@ -76,17 +102,15 @@ _LIMITS = """local({
     m[[paste0("Q.b.", model)]] <- q
     m[[paste0("pval.Q.b.", model)]] <- if (m$df.Q.b > 0) pchisq(q, m$df.Q.b, lower.tail = FALSE) else NA
   }
-  m
-})"""
-_PREDICTIONS = """local({
-  m <- $1; right <- list(); normal <- m$method.predict == "S"
+  m"""
+_PREDICTIONS = """
+  right <- list(); normal <- m$method.predict == "S"
   for (end in c("predict", if (!is.null(m$k.w)) "predict.w"))
     for (name in paste0(c("seTE.", "df.", "lower.", "upper."), end))
       right[[name]] <- replace(m[[name]], is.infinite(m[[paste0("df.", end)]]) & !normal, NA)
-  c(right, method.predict = if (is.na(right$lower.predict)) "" else m$method.predict)
-})"""
-_TESTS = """local({
-  m <- $1; null <- m$null.effect
+  c(right, method.predict = if (is.na(right$lower.predict)) "" else m$method.predict)"""
+_TESTS = """
+  null <- m$null.effect
   null <- switch(m$sm, PLOGIT = qlogis(null), ZCOR = atanh(null), PLN = , IRLN = , MLN = log(null),
                  PAS = , PFT = asin(sqrt(null)), IRS = , IRFT = sqrt(null), null)
   if (inherits(m, "metagen")) null <- m$null.effect
@@ -97,88 +121,86 @@ _TESTS = """local({
     right[[paste0("statistic.", end)]] <- z
     if (endsWith(end, ".w") && m$tau.common) right[[paste0("pval.", end)]] <- 2 * pt(-abs(z), df)
   }
-  right
+  right"""
+_ALIKE = """local({
+  alike <- function(rows) sum(rows) > 1 && length(unique(m$TE[rows])) == 1
+  each <- vapply(names(m$k.w), function(name) alike(pooled & paste(m$subgroup) == name), NA)
+  c(alike(pooled), each) & identical(m$method.random.ci, "HK") & m$method != "GLMM" & !m$three.level
 })"""
-# Short steps from the τ² at which the likelihood is highest on a grid that includes 0.
-_BEST_START = """function(given) {
-  control <- $1
-  if (!given$method %in% c("ML", "REML", "EB")) return(control)
-  y <- given$yi; v <- given$sei^2
-  x <- if (is.null(given$mods)) cbind(y * 0 + 1) else model.matrix(~ factor(given$data$subgroup))
-  misfit <- function(tau2) {
-    w <- 1 / (v + tau2); line <- lm.wfit(x, y, w); q <- sum(w * line$residuals^2)
-    if (given$method == "EB") return(abs(q - nrow(x) + ncol(x)))
-    q - sum(log(w)) + (given$method == "REML") * 2 * sum(log(abs(diag(line$qr$qr))))
-  }
-  grid <- c(0, min(v) * 10^seq(-4, log10(1 + 4 * sum((y - mean(y))^2) / min(v)), 0.05))
-  modifyList(control, list(stepadj = 0.2, tau2.init = grid[which.min(sapply(grid, misfit))]))
-}"""
-_SINGLE_ESTIMATES = """isTRUE(tryCatch(local({
-  m <- $1; pooled <- is.finite(m$TE + m$seTE) & !(if (is.null(m$exclude)) FALSE else m$exclude)
-  m$three.level && !anyDuplicated(m$cluster[pooled])
-}), error = function(e) FALSE))"""
-_OLDER_NAMES = ["byvar", "hakn", "adhoc.hakn"]
-_KEPT = "(function(m) unclass(m)[intersect(names(m), $2)])($1)"
+_WITHOUT_ERROR = f"""
+  alike <- {_ALIKE}
+  for (end in c("random", if (!is.null(m$k.w)) "random.w")) {{
+    exact <- (if (end == "random") alike[1] else alike[-1]) & m[[paste0("seTE.", end)]] < 1e-12
+    m[[paste0("seTE.", end)]][exact] <- 0
+    m[[paste0("statistic.", end)]][exact] <- Inf * m[[paste0("statistic.", end)]][exact]
+    m[[paste0("pval.", end)]][exact] <- 0 * m[[paste0("pval.", end)]][exact]
+  }}
+  if (any(alike[-1])) {{
+    m$Q.b.random <- meta::metagen(m$TE.random.w, m$seTE.random.w, method.tau = "DL", method.tau.ci = "")$Q
+    m$pval.Q.b.random <- if (m$df.Q.b > 0) pchisq(m$Q.b.random, m$df.Q.b, lower.tail = FALSE) else NA
+  }}
+  m"""
+_AT_ONE_LEVEL = """
+  right <- unclass(again(level.ma = m$level.hetstat))
+  right[grep("^(lower|upper)[.](H|I2)", names(right))]"""
+_UNCLUSTERED = """
+  right <- unclass(again(cluster = NULL, id = NULL))
+  right[setdiff(names(right), "cluster")]"""
 
 
-def _holds(name: str, call: Call, r: AskR) -> bool:
-    return bool(r(Code(_FACTS, (call,))).get(name))
+class Repair(NamedTuple):
+    """R code in the analysis `m`: whether it needs the repair, and the list of its right components."""
+
+    name: str
+    needed: str
+    right: str = "NULL"
+    components: str = ""
+    """A pattern for the names of those that the oracle gives."""
+
+    def applies(self, call: Call, r: AskR) -> bool:
+        noting = Code(_NOTING, ({repair.name: Code(repair.needed) for repair in _REPAIRS},))
+        return self.name in list(r(Code(_NEEDED, (Code(_WITH_ANALYSES, (call, noting)),))))
+
+    def oracle(self, call: Call, r: AskR) -> Any:
+        """R's result with exact solvers, after this repair and those before it."""
+        needed = [repair for repair in _REPAIRS[: _REPAIRS.index(self) + 1] if repair.applies(call, r)]
+        steps = (Code(f"function(m, pooled, again) if (isTRUE({x.needed})) {{{x.right}}}") for x in needed)
+        repaired = Code(_WITH_ANALYSES, (call, Code(_REPAIRING, (Unnamed(steps),))))
+        return r(_compared(with_exact_solvers(repaired, call), call, self.components))
 
 
-counts_strays = partial(_holds, "strays")
-lacks_a_count = partial(_holds, "half")
-diverges = partial(_holds, "endless")
-has_other_null = partial(_holds, "null")
-has_three_level_subgroups = partial(_holds, "nested")
-predicts_without_df = partial(_holds, "normal")
+def _compared(result: Code, call: Call, pattern: str = "") -> Code:
+    contract = contract_for(call)
+    names = (contract and contract.components) or ()
+    return Code(_KEPT, (result, [name for name in names if re.search(pattern, name)]))
 
 
-def rb_of_pooled_studies(call: Call, r: AskR) -> Any:
-    return r(Code(_RB, (call,)))
+_GLMM = 'm$method == "GLMM"'
+_HAS_EMPTY_CELL = """m$method == "GLMM" && local({
+  events <- unlist(unclass(m)[c("event", "event.e", "event.c")])
+  n <- unlist(unclass(m)[c("n", "n.e", "n.c")])
+  any(events == 0) || (m$sm %in% c("PLOGIT", "OR") && any(events == n))
+})"""
+_HAS_OTHER_NULL = """(m$three.level || (m$method == "GLMM" && isTRUE(m$tau.common))) &&
+  !(isTRUE(m$null.effect == 0) && !inherits(m, c("metaprop", "metarate", "metamean")))"""
+_OF_TESTS = r"statistic|pval|Q.b|^(within.)?(common|random)"
+_LACKS_DF = 'm$method.predict != "S" && any(is.infinite(c(m$df.predict, m$df.predict.w)))'
 
-
-def without_incomplete_studies(call: Call, r: AskR) -> Any:
-    """R's limits for R_b are left out, as they have a defect of their own."""
-    wanted = [name for name in COMPONENTS if not name.startswith(("lower.Rb", "upper.Rb"))]
-    return r(with_tight_solvers(Code(_COMPLETE, (call, _OLDER_NAMES, wanted))))
-
-
-def limits_of_divergence(call: Call, r: AskR) -> Any:
-    return r(Code(_KEPT, (Code(_LIMITS, (call,)), COMPONENTS)))
-
-
-def predictions_with_df(call: Call, r: AskR) -> Any:
-    return r(Code(_PREDICTIONS, (call,)))
-
-
-def has_two_levels(call: Call) -> bool:
-    given = arguments_of(call)
-    return may_be_glmm(call) and given.get("level.ma", given.get("level.comb", 0.95)) != given.get(
-        "level.hetstat", 0.95
-    )
-
-
-def at_one_level(call: Call, r: AskR) -> Any:
-    return r(call.replacing(**{"level.ma": arguments_of(call).get("level.hetstat", 0.95)}))
-
-
-def tests_of_the_null(call: Call, r: AskR) -> Any:
-    return r(Code(_TESTS, (call,)))
-
-
-def root_of_total_variance(call: Call, r: AskR) -> Any:
-    return r(Code("list(tau.w = sqrt(($1)$tau2.w))", (call,)))
-
-
-def has_only_single_estimates(call: Call, r: AskR) -> bool:
-    """Whether R fits three levels, although no cluster has two estimates that are pooled."""
-    return has_clusters(call) and bool(r(Code(_SINGLE_ESTIMATES, (call,))))
-
-
-def without_clusters(call: Call, r: AskR) -> Any:
-    name = "id" if "id" in call.kwargs else "cluster"
-    given = {key: value for key, value in call.kwargs.items() if key != name}
-    return {**r(Call(call.function, call.args, given)), "cluster": r(call)["cluster"]}
+EMPTY_CELL = Repair("empty cell", _HAS_EMPTY_CELL, components="Q|H|I2")  # The exact solvers mend this.
+NO_EVENTS = Repair("no events", f"{_GLMM} && any(c(m$seTE.common, m$seTE.common.w) > 500)", _LIMITS)
+UNCLUSTERED = Repair("unclustered", "m$three.level && !anyDuplicated(m$cluster[pooled])", _UNCLUSTERED)
+ALIKE = Repair("alike", f"any({_ALIKE})", _WITHOUT_ERROR, _OF_TESTS)
+MISSING_COUNT = Repair("missing count", 'm$method == "MH" && anyNA(m$event.e + m$event.c)', _COMPLETE)
+TWO_LEVELS = Repair("two levels", f"{_GLMM} && m$level.ma != m$level.hetstat", _AT_ONE_LEVEL, "er.(H|I2)")
+OTHER_NULL = Repair("other null", _HAS_OTHER_NULL, _TESTS, _OF_TESTS)
+NO_DF = Repair("no df", _LACKS_DF, _PREDICTIONS, "predict")
+NESTED = Repair("nested", "m$three.level && !is.null(m$k.w)", "list(tau.w = sqrt(m$tau2.w))", "^tau.w")
+OUTWEIGHED = Repair("outweighed", f"!{_GLMM} && diff(range(log10(m$seTE[pooled]))) > 1.5", _RB, "er.Rb")
+STRAYS = Repair("strays", f"!{_GLMM} && (!all(pooled) || m$level.ma != m$level.hetstat)", _RB, "er.Rb")
+_REPAIRS = (
+    *(EMPTY_CELL, NO_EVENTS, UNCLUSTERED, ALIKE, MISSING_COUNT, TWO_LEVELS),
+    *(OTHER_NULL, NO_DF, NESTED, OUTWEIGHED, STRAYS),
+)
 
 
 def _has_interval(call: Call, name: str) -> bool:
@@ -203,16 +225,13 @@ def limits_at_the_boundary(call: Call, r: AskR) -> Any:
     }
 
 
-def _from_best_start(call: Call) -> Code:
-    return with_tight_solvers(call, {"rma.uni": Code(_BEST_START, (TIGHT,))})
-
-
 def stops_short(call: Call, r: AskR) -> bool:
     """Whether the solvers are as shipped, or a better start changes a τ."""
-    return call.argument("control") is AS_SHIPPED or bool(
-        r(Code(_ENDS_ELSEWHERE, (call, _from_best_start(call))))
-    )
+    if call.argument("control") is AS_SHIPPED:
+        return True
+    precision = 1e-6 if has_clusters(call) else 1e-10
+    return bool(r(Code(_ENDS_ELSEWHERE, (call, with_exact_solvers(call, call), precision))))
 
 
-def from_best_start(call: Call, r: AskR) -> Any:
-    return r(Code(_KEPT, (_from_best_start(call), COMPONENTS)))
+def by_exact_solvers(call: Call, r: AskR) -> Any:
+    return r(_compared(with_exact_solvers(call, call), call))

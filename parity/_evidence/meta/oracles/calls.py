@@ -1,6 +1,5 @@
-"""What cases and oracles share: the components of an analysis, its arguments, and R's tight solvers."""
+"""What cases and oracles share: the components of an analysis, and its arguments."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from parity._rsession.expressions import Call, Code
@@ -51,27 +50,6 @@ _SETTINGS = (
 )
 COMPONENTS = (*_POOLED, *(f"{name}.w" for name in (*_POOLED, *_TOTALS)), *OF_STUDIES, *_TESTS, *_SETTINGS)
 
-# For the time of one call, the functions that meta imports from metafor get these settings as `control`.
-_WITH_CONTROLS = """(function(controls) {
-  imports <- parent.env(asNamespace("meta"))
-  kept <- mget(names(controls), imports)
-  put <- function(name, value) { unlockBinding(name, imports); assign(name, value, imports) }
-  on.exit(for (name in names(kept)) put(name, kept[[name]]))
-  for (name in names(controls)) put(name, local({ own <- name; function(...) {
-    arguments <- list(...)
-    arguments$control <- if (is.function(controls[[own]])) controls[[own]](arguments) else controls[[own]]
-    do.call(getExportedValue("metafor", own), arguments)
-  }}))
-  $1
-})($2)"""
-_LME4 = {"tolPwrss": 1e-13, "optimizer": "bobyqa", "optCtrl": {"rhoend": 1e-10, "maxfun": 100_000}}
-_CONTROLS: dict[str, Any] = {
-    "confint.rma.uni": {"tol": 1e-14, "tau2.max": 1e6},
-    "confint.rma.mv": {"tol": 1e-10, "vc.max": 1e4},
-    "rma.mv": {"rel.tol": 1e-13, "sing.tol": 1e-20},
-    "rma.glmm": {"glmCtrl": {"epsilon": 1e-10, "maxit": 100}, "glmerCtrl": _LME4},
-}
-
 
 def arguments_of(call: Call) -> dict[str, Any]:
     """The named arguments, with those of the analysis that `update` starts from."""
@@ -90,8 +68,3 @@ def may_be_glmm(call: Call) -> bool:
 
 def has_clusters(call: Call) -> bool:
     return bool({"cluster", "id"} & arguments_of(call).keys())
-
-
-def with_tight_solvers(expression: Call | Code, controls: Mapping[str, Any] = {}) -> Code:
-    """R code in which the solvers that meta's `control` does not reach run as far as they go."""
-    return Code(_WITH_CONTROLS, (expression, _CONTROLS | dict(controls)))

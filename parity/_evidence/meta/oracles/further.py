@@ -1,5 +1,6 @@
 """Where meta's tests, refits and filling depart from its documentation. Each oracle is R on another route."""
 
+from dataclasses import replace
 from typing import Any
 
 from parity._rsession.expressions import Call, Code
@@ -81,3 +82,31 @@ def fills_right_with_exclusions(call: Call, r: AskR) -> bool:
 
 def with_signs_restored(call: Call, r: AskR) -> Any:
     return r(Code(_WITH_SIGNS, (call,)))
+
+
+def _changed(call: Call, steps: str) -> Call:
+    """A call that shows a result `x`, which these steps change first."""
+    return replace(call, args=(Code(f"(function(x) {{{steps}; x}})($1)", call.args[:1]), *call.args[1:]))
+
+
+def _shows(call: Call, r: AskR, condition: str) -> bool:
+    return bool(r(Code(f"(function(x) isTRUE({condition}))($1)", call.args[:1])))
+
+
+def draws_double_arcsines(call: Call, r: AskR) -> bool:
+    return _shows(call, r, 'x$sm %in% c("PFT", "IRFT") && !is.null(x$subgroup)')
+
+
+def drawn_in_order(call: Call, r: AskR) -> Any:
+    rows = "rows <- order(match(x$subgroup, x$subgroup.levels)); own <- lengths(x) == length(rows)"
+    return r(_changed(call, f'{rows} & vapply(x, is.atomic, NA); x[own] <- lapply(x[own], "[", rows)'))
+
+
+def prints_refitted_efficacies(call: Call, r: AskR) -> bool:
+    return _shows(call, r, 'inherits(x, c("metainf", "metacum")) && x$sm == "VE" && x$backtransf')
+
+
+def with_limits_exchanged(call: Call, r: AskR) -> Any:
+    ends = 'low <- grep("^lower(.predict)?(.pooled)?$", names(x), value = TRUE)'
+    ends += '; high <- sub("lower", "upper", low)'
+    return r(_changed(call, f"{ends}; x[c(low, high)] <- x[c(high, low)]"))

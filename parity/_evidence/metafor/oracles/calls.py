@@ -74,7 +74,7 @@ def with_model(call: Call, **options: Any) -> Call:
     return call.replacing(**options)
 
 
-def with_step(call: Call, step: str) -> Code:
+def with_step(call: Call | Code, step: str) -> Code:
     """The call, while every fit of `rma` runs `step` between preparing its data and estimating τ²."""
     contract = contract_for(call)
     return Code(_WITH_STEP, (call, Code(step), (contract and contract.components) or ()))

@@ -14,7 +14,7 @@ from parity._rsession.expressions import Call, Code
 from parity.validation._internal import AskR
 
 _SCORED = ("ML", "REML", "EB")
-_BEST_START = """if (method[1] %in% c("ML", "REML", "EB") && k > p) con[c("stepadj", "tau2.init")] <- local({
+BEST_START = """if (method[1] %in% c("ML", "REML", "EB") && k > p) con[c("stepadj", "tau2.init")] <- local({
   misfit <- function(tau2) {
     w <- 1 / (vi + tau2); line <- lm.wfit(X, c(Y), w); q <- sum(w * line$residuals^2)
     if (method[1] == "EB") return(abs(q - k + p))
@@ -64,7 +64,7 @@ def refits_by_likelihood(call: Call, r: AskR) -> bool:
 @unless_refused
 def from_best_start(call: Call, r: AskR) -> Any:
     """R, with every fit started from the best τ² of a grid that includes 0, and taking short steps."""
-    return r(with_step(call, _BEST_START))
+    return r(with_step(call, BEST_START))
 
 
 def _rank(matrix: Any) -> int:

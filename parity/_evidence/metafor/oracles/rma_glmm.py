@@ -7,7 +7,7 @@ from parity._rsession.expressions import Call, Code
 from parity.validation._internal import AskR, contract_for
 
 # The counts of the fit, as each group's events `y` and non-events `m`, or person-time `t`.
-_COUNTS = """
+COUNTS = """
 fit <- $1; counts <- Filter(function(x) !anyNA(x), fit$outdat); df <- fit$k - fit$p
 cells <- do.call(cbind, counts[setdiff(names(counts), c("t1i", "t2i", "ti"))])
 random <- fit$model == "UM.RS" && fit$measure %in% c("OR", "IRR")
@@ -16,7 +16,7 @@ if (random) cells <- cells[, intersect(colnames(cells), c("ai", "bi", "x1i")), d
 finite <- apply(cells > 0, 1, all); X <- fit$X[finite, , drop = FALSE]
 """
 # Wald's statistic of the finite effects. With random baselines, the other studies keep their second group.
-_WALD = """
+WALD = """
 wald <- if (!any(finite) || qr(X)$rank == nrow(X)) 0 else if (!random) {
   part <- c(lapply(counts, "[", finite), list(mods = X, intercept = FALSE, method = "EE", control = $2))
   suppressWarnings(do.call(metafor::rma.glmm, c(part, fit[c("measure", "model")], drop00 = FALSE)))$QE.Wld
@@ -47,7 +47,7 @@ _PERFECT_FIT = """local({fit <- $1; equal <- $2$fit.stats$ML[1]; s <- fit$fit.st
   s$ML <- c(ll, 2 * (perfect - ll), s$ML[3:5] + 2 * (s$ML[1] - ll)); q <- 2 * (perfect - equal)
   list(QE.LRT = q, QEp.LRT = pchisq(q, fit$QE.df, lower.tail = FALSE), fit.stats = s)})"""
 # A fit of equal effects, with τ² as one more parameter whose estimate is 0.
-_WITH_TAU2 = """local({fit <- $1; m <- fit$parms <- fit$parms + 1; n <- max(fit$k.eff, m + 2)
+WITH_TAU2 = """local({fit <- $1; m <- fit$parms <- fit$parms + 1; n <- max(fit$k.eff, m + 2)
   fit$fit.stats$ML[3:5] <- -2 * fit$fit.stats$ML[1] + m * c(2, log(fit$k.eff), 2 * n / (n - m - 1))
   fit$method <- "ML"; fit})"""
 _WIDE_STEPS = """(function() {
@@ -56,7 +56,7 @@ _WIDE_STEPS = """(function() {
   assignInNamespace("deriv12", ns = "lme4", function(fun, x, ...)
     list(gradient = shipped(fun, x, ...)$gradient, Hessian = numDeriv::hessian(fun, x, method.args = steps)))
   x <- $1; if (length($2)) unclass(x)[intersect(names(x), $2)] else x})()"""
-_TIGHT = {
+TIGHT = {
     "glmCtrl": {"epsilon": 1e-10, "maxit": 100},
     "glmerCtrl": {"tolPwrss": 1e-12, "optimizer": "bobyqa", "optCtrl": {"rhoend": 1e-10, "maxfun": 100_000}},
     "hessianCtrl": {"d": 0, "eps": 0.02, "zero.tol": 1e9, "r": 2},
@@ -70,13 +70,13 @@ def _quickly(call: Call) -> Call:
 
 
 def has_infinite_effect(call: Call, r: AskR) -> bool:
-    asked = f"tryCatch(local({{{_COUNTS} !all(finite)}}), error = function(e) FALSE)"
+    asked = f"tryCatch(local({{{COUNTS} !all(finite)}}), error = function(e) FALSE)"
     return bool(r(Code(asked, (_quickly(call),))))
 
 
 def wald_test_of_finite_effects(call: Call, r: AskR) -> Any:
     nodes = 1 if call.kwargs.get("method", "ML") == "ML" else call.kwargs.get("nAGQ", 7)
-    return r(Code(f"local({{{_COUNTS}{_WALD}}})", (_quickly(call), _TIGHT, nodes)))
+    return r(Code(f"local({{{COUNTS}{WALD}}})", (_quickly(call), TIGHT, nodes)))
 
 
 def _model_of(call: Call) -> Call:
@@ -136,7 +136,7 @@ def despite_equal_counts(call: Call, r: AskR) -> Any:
     model = _model_of(call)
     fit: Call | Code = model.replacing(control={"glmerCtrl": {"check.response.not.const": "ignore"}})
     if r(Code("isTRUE($1$fit.stats$ML[2] < 1e-8)", (equal := model.replacing(method="EE"),))):
-        fit = Code(_WITH_TAU2, (equal,))
+        fit = Code(WITH_TAU2, (equal,))
     if call is model:
         return _whole(call, "local({x <- $1; unclass(x)[intersect(names(x), $2)]})", fit, r)
     return r(Call(call.function, (fit, *call.args[1:]), call.kwargs))

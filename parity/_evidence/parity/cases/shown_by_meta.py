@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from parity._evidence.meta.data import analysed, column, trials
-from parity._evidence.meta.results import tightened
+from parity._evidence.meta.oracles.solvers import with_tight_solvers
 from parity._evidence.parity.cases.printed import printed_contract
 from parity._rsession.expressions import Call, Code, to_r
 from parity.r import meta
@@ -24,7 +24,7 @@ def _fit(function: str, data: Any = FIVE, **options: Any) -> Code:
     """R gets the call as source, since the contract of an analysis tidies away parts that are shown."""
     call = analysed(function, data, **{"method_tau": "DL", "method_tau_ci": ""} | options)
     needs_solver = call.kwargs["method.tau"] != "DL"
-    return Code(to_r(tightened(call) if needs_solver else call), python=lambda: evaluate(call))
+    return Code(to_r(with_tight_solvers(call) if needs_solver else call), python=lambda: evaluate(call))
 
 
 def _then(function: str, x: Code, **options: Any) -> Code:
@@ -79,6 +79,7 @@ def printed_cases() -> Iterator[Case]:
         "metainf": _then("metainf", fits["hartung-knapp"], pooled="random", prediction=True),
         "metainf-homogeneous": _then("metainf", _fit("metagen", ALIKE), overall=False),
         "metacum": _then("metacum", fits["root-rates"]),
+        "metacum-efficacy": _then("metacum", _fit("metabin", FIVE[:3], sm="VE")),
         "metacum-by-text": _then("metacum", _fit("metagen"), sortvar=list("dbeac")),
         "metacum-common": _then("metacum", _fit("metagen", exclude=SECOND)),
         **{
@@ -128,6 +129,13 @@ def forest_cases() -> Iterator[Case]:
         ),
         "gaps": (fits["gaps"], [], weights, {"allstudies": False, "sortvar": [3, 1, 5, 2, 4]}),
         "excluded": (fits["efficacy"], arms, weights, {"hetstat": False}),
+        "one-tau": (fits["one-tau"], [], ["effect", "ci"], {}),
+        "double-arcsines": (
+            _fit("metaprop", sm="PFT", method_ci="NAsm", subgroup=REGION),
+            [],
+            ["effect", "ci"],
+            {"digits": 4},
+        ),
         "subgroup-of-one": (fits["homogeneous"], [], ["effect", "ci"], {}),
         "one-estimate": (_fit("metagen", GAPS[1:3]), [], ["effect", "ci"], {"allstudies": False}),
         "only-subgroups": (fits["subgroups"], [], ["effect", "ci"], {"study.results": False}),

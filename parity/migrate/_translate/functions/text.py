@@ -12,6 +12,7 @@ from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.table import Dots, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
+from parity.validation._internal import call_source
 
 _FORMAT = re.compile(r"%([-+ 0]*\d*(?:\.\d+)?)([dieEfgGs%])")
 
@@ -125,6 +126,9 @@ def _sprintf(t: Translator, fmt: Py, parts: Dots) -> str:
 
 @translates("print")
 def _print(t: Translator, x: Py, looks: Dots) -> str:
+    if looks and x.is_result and hasattr(x.value, "formatted"):
+        given = [(label, t.translate(node).source) for label, node in looks if label]
+        return f"print({call_source(f'{x}.formatted', given)})"
     return f"print({x})"
 
 
