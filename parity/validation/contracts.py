@@ -1,5 +1,6 @@
 """What is compared for each R function, and on which cases."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -95,14 +96,22 @@ def package_names() -> list[str]:
 
 @cache
 def contracts_of(package: str) -> dict[str, Contract]:
-    """A package's contracts, by function."""
+    """A package's contracts, by function. A module's `FURTHER_CASES` join those of the function they call."""
     found: dict[str, Contract] = {}
+    further: defaultdict[str, list[Case]] = defaultdict(list)
     for module in _modules().get(package, []):
-        for contract in import_module(module).CONTRACTS:
+        declared = vars(import_module(module))
+        for case in declared.get("FURTHER_CASES", ()):
+            further[case.call.function].append(case)
+        for contract in declared.get("CONTRACTS", ()):
             if contract.function in found or contract.package != package:
                 raise SuiteError(f"{contract.function} is declared twice, or in the wrong module ({module}).")
             found[contract.function] = contract
-    return found
+    return found | {function: _with_cases(found[function], cases) for function, cases in further.items()}
+
+
+def _with_cases(contract: Contract, further: Sequence[Case]) -> Contract:
+    return replace(contract, cases=lambda: [*contract.cases(), *further])
 
 
 def contract_for(expression: Any) -> Contract | None:

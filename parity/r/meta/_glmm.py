@@ -44,7 +44,7 @@ def fit_glmm(
 
 def glmm_shares(suffix: str, fit: CountFit, options: Options) -> Parts:
     """H and I², from Wald's test of heterogeneity."""
-    if options.level_ma != options.level_hetstat and fit.q_df > 1:
+    if options.level_ma != options.level_hetstat and fit.q_df:
         warn_defect("meta-glmm-heterogeneity-level", "R's intervals for H and I^2 are at `level.ma`.")
     return shares_of_q(suffix, fit.wald_heterogeneity.statistic, fit.q_df, options.level_hetstat)
 

@@ -143,7 +143,7 @@ def escalc(
     earlier = {name: noted(result, name) for name in ("slab", "ni")}
     new = {name: _merged(result, name, x, included, replace) for name, x in zip(names, (y, v), strict=False)}
     if add_measure:
-        old = result[names[2]] if result is not None and names[2] in result else ""
+        old = result[names[2]].fillna("") if result is not None and names[2] in result else ""
         written = included & ~np.isnan(y) & (new[names[0]] == y)
         new[names[2]] = np.where(written, measure, old)
     if result is None:

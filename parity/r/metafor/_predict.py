@@ -187,8 +187,8 @@ def _new_design(
     moderators = names[1:] if has_intercept else names
     if not moderators:
         raise InputError("`newmods` needs a model with moderators.")
-    if isinstance(newmods, pd.Series) and pd.api.types.is_string_dtype(newmods.index) and len(moderators) > 1:
-        newmods = newmods.to_dict()
+    if isinstance(newmods, pd.Series) and pd.api.types.is_string_dtype(newmods.index):
+        newmods = newmods.to_dict() if len(moderators) > 1 else newmods.to_frame()  # The names of its rows.
     if isinstance(newmods, Mapping):
         try:
             newmods = pd.DataFrame(

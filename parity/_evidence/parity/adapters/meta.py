@@ -105,7 +105,7 @@ def _escalc(
     measure: Any, to: Any, drop00: Any, add: Any = None, vtype: Any = "LS", correct: Any = True, **given: Any
 ) -> Options:
     options = {"variance": vtype, "correct": correct, "add": add, "to": to, "drop00": drop00}
-    if {"m1i", "di"} <= set(given):
+    if "m1i" in given and given.keys() & {"di", "ti"}:
         decline("several sources for one study, of which the native API prefers the means")
     if not isinstance(vtype, str):
         decline("a type of variance for each study")
@@ -291,7 +291,8 @@ def _ranktest(x: Any) -> Options:
 def _trimfill(x: Any, side: Any, estimator: Any, maxiter: int, ilim: Any) -> Options:
     if _univariate(x).test != "z" or x.model.tau2 is not None:
         decline("a test or a fixed τ² that the native refit keeps, and metafor drops")
-    found = meta.trim_and_fill(x, side=side, estimator=estimator, max_iterations=maxiter, limits=ilim)
+    limits: Any = ilim and sorted(ilim)  # R takes them in either order.
+    found = meta.trim_and_fill(x, side=side, estimator=estimator, max_iterations=maxiter, limits=limits)
     if side is None:
         _decline_small_units(np.column_stack([x.studies.x, np.sqrt(x.vi)]))
     counted = _named(k0=found.n_missing, se_k0=found.n_missing_se, side=found.side, fill=found.filled)
