@@ -15,6 +15,7 @@ library = Implementation("PyMARE", refuses=ValueError)
 _CLOSED_FORM = {"EE": "FE", "FE": "FE", "DL": "DL", "HE": "HE"}
 _ITERATIVE = {"ML": "ML", "REML": "REML"}
 _CORRECTIONS = {"z": "wald", "knha": "knapp-hartung", "adhoc": "knapp-hartung-conservative"}
+_R_TAKES_FOR_SINGULAR = 1e-7
 
 
 class Regression(NamedTuple):
@@ -52,6 +53,10 @@ def regression(yi: Any, vi: Any, mods: Any, data: Any, method: str, test: str, l
     design = np.column_stack([np.ones(len(effects)), *([] if moderators is None else [moderators])])
     if np.linalg.matrix_rank(design) < design.shape[1]:
         decline("redundant moderators, which R drops")
+    if np.linalg.eigvalsh(design.T @ design).min() < _R_TAKES_FOR_SINGULAR:
+        decline("a design that is singular only by R's convention")
+    if method == "ML" and not np.all(variances):
+        decline("a sampling variance of 0 under ML, where the likelihood has no maximum")
     if len(effects) == design.shape[1] or (test == "knha" and np.ptp(effects) == 0):
         decline("a model that fits exactly, for which it has conventions of its own")
     results = meta_regression(
