@@ -6,6 +6,7 @@ exactly, even where R rounds or its solver stops early.
 """
 
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import Any, Literal, NamedTuple
@@ -172,10 +173,14 @@ def _differences(outcome: Outcome, cells: Cells) -> tuple[dict[float, float], di
     numbers, zeros = {}, {}
     for checked in outcome.cells:
         own, rs = cells.get(checked.cell.path), checked.cell.reference
-        if isinstance(own, float) and isinstance(rs, float | int) and not is_close(own, rs, 1e-13):
+        if (
+            isinstance(own, float)
+            and isinstance(rs, float | int)
+            and not math.isclose(own, rs, rel_tol=1e-13)
+        ):
             if own:
                 numbers[own] = float(rs)
-            else:
+            elif not is_close(own, rs):
                 zeros[checked.cell.path.partition("[")[0]] = {0.0: float(rs)}
     return numbers, zeros
 

@@ -10,7 +10,7 @@ from parity.migrate._calls import CallChecker
 from parity.migrate._explain import Cause
 from parity.migrate._passages import Fate, Passage
 from parity.migrate._replay import Outcome
-from parity.migrate._sameness import OTHER, RESULT, has_numbers, is_data, marker
+from parity.migrate._sameness import OTHER, RESULT, calls_behind, has_numbers, is_data, marker
 from parity.migrate._steps import StepArgument
 from parity.migrate._trace import Change, Encoded, Trace
 from parity.migrate._translate.expressions import EACH_ROW, Traits
@@ -131,7 +131,7 @@ class Capture:
     def _prints(self) -> None:
         """The results that R printed, whole or in part."""
         nodes = (self._trace.kept(number) for number in self._passage.statement.printed)
-        whole = [(number,) for node in nodes if (number := marker(node, RESULT))]
+        whole = [(found[-1],) for node in nodes if (found := calls_behind(node, self._checker.results))]
         # Of a call that a loop repeats, the origins do not tell which pass was printed.
         parts = [tuple(path) for path in self._passage.statement.results if len(path) > 1 or not whole]
         for number, *path in dict.fromkeys([*whole, *parts]):
@@ -143,10 +143,10 @@ class Capture:
 
     def _source(self, name: str, node: Encoded) -> str:
         """Python for a value of R's: a result, data, or a list of either."""
-        if number := marker(node, RESULT):
-            if self._checker.results.get(number) is None:
+        if marker(node, RESULT):
+            if not (numbers := calls_behind(node, self._checker.results)):
                 raise UnsupportedError("its call did not carry over")
-            return self._holder(self._outcomes[number - 1])
+            return self._holder(self._outcomes[numbers[-1] - 1])
         if is_data(node):
             return self._script.captured.keep(name, node) if isinstance(node, dict) else literal(node)
         if node["type"] != "list" or marker(node, OTHER):

@@ -13,6 +13,7 @@ from parity._rsession.expressions import Call, unquoted
 from parity._rsession.packages import nearest_recorded
 from parity._rsession.session import Reply, Session, value_of
 from parity._rsession.values import to_python
+from parity.migrate._scatter import within_scatter
 from parity.migrate._trace import contract_of
 from parity.validation._internal import (
     ABSENT,
@@ -47,6 +48,7 @@ class Cause(StrEnum):
     MATCH = "match"
     ROUNDING = "R's rounding"
     SOLVER = "R's solver tolerance"
+    SCATTER = "R's floating-point error"
     DEFECT = "known R defect"
     IMPRECISION = "known R imprecision"
     INVALID_INPUT = "invalid input"
@@ -131,6 +133,13 @@ class Explainer:
                 if finding is Cause.MISMATCH and (again := judged.get(cell.path)) and again.entries:
                     cause = _BY_KIND[again.kind or DifferenceKind.VERSION_CHANGE]
                     cells[index] = CheckedCell(cell._replace(entries=again.entries), cause, cell.ours)
+        unexplained = [checked.cell for checked in cells if checked.finding is Cause.MISMATCH]
+        scattered = within_scatter(
+            unexplained, case, theirs, lambda rerun: self._precise(contract, rerun, theirs)
+        )
+        cells = [
+            CheckedCell(c.cell, Cause.SCATTER, c.cell.ours) if c.cell.path in scattered else c for c in cells
+        ]
         return cells[:1] if cells[0].finding is Cause.MISMATCH else cells
 
     def follow(self, case: Case) -> None:
@@ -165,6 +174,9 @@ class Explainer:
         again = r_answer(contract, self._ask(contract, default))
         if any(cell.verdict is Verdict.MISMATCH for cell in compare(ruler, again, theirs)):
             return None
+        return self._precise(contract, case, theirs)
+
+    def _precise(self, contract: Contract, case: Case, theirs: Answer) -> Answer | None:
         replies = (self._ask(contract, case, threshold) for threshold in _THRESHOLDS)
         answers = (r_answer(contract, reply) for reply in replies if "error" not in reply)
         # Where the fit without moderators does not converge, R gives no R² and no error.

@@ -51,7 +51,7 @@ class Outcome:
     obstacle: str | None = None
     """Why it did not carry over."""
     lacking: Sequence[tuple[str, ...]] = ()
-    """Components that the script uses, and that the twin's result does not have, as paths of names."""
+    """Components that the script prints or saves, and that the twin's result lacks, as paths of names."""
     result: Any = None
     answer: Cells = field(default_factory=dict)
     """The result's own cells."""
@@ -127,8 +127,10 @@ class Replay:
             return step, ours
         refused = (ours.argument or "").replace("_", ".")
         for name in (argument.name for argument in step.arguments):
-            harmless = name in _QUIET or (step.draws and not _LOOKS.isdisjoint(name.split(".")))
-            if harmless and name.replace("_", ".") == refused:
+            is_look = step.draws and not _LOOKS.isdisjoint(name.split("."))
+            if (name in _QUIET or name in step.traced.unread or is_look) and name.replace(
+                "_", "."
+            ) == refused:
                 return self._attempt(step.without(name))
         raise UnsupportedError(ours.message)
 
@@ -159,8 +161,7 @@ class Replay:
             self._explainer.follow(step.case)
         self._has_figure |= step.draws
         self.planner.carried[call.number] = step
-        picked = () if step.draws else call.picked  # What a plot returns serves to annotate it.
-        paths = dict.fromkeys(map(tuple, [*picked, *call.printed]))
+        paths = dict.fromkeys(map(tuple, call.printed))
         lacking = [path for path in paths if not _has(self._scope[step.variable], path)]
         self._stream = stream
         in_order = sorted(step.arguments, key=lambda a: "" if a.positional else a.name.replace(".", "_"))

@@ -17,6 +17,7 @@ from parity.validation._internal import register, show
 _MEANINGS = {
     Cause.ROUNDING: "R rounds these values. Ours round to them.",
     Cause.SOLVER: "R's solver stops early by default. Run again to full precision, R gives our values.",
+    Cause.SCATTER: "These are R's values but for digits that change in R with the last bits of the data.",
     Cause.IMPRECISION: "Rounding or a solver moves R's values here. Ours match an independent check.",
     Cause.INVALID_INPUT: "R answers input that it should not. Our values match an independent check.",
     Cause.DEFECT: "R is wrong here. Our values match an independent check, and the twin warns.",
@@ -73,7 +74,7 @@ def _problems(migration: Migration, most: int | None) -> Iterator[str]:
         yield f"\n{heading}{f' ({times:,} times)' if times > 1 else ''}\n  {reason}"
     yield from _omitted(migration.omissions)
     if migration.incomplete:
-        yield "\nThe script uses parts of these results that their twins do not compute"
+        yield "\nThe script prints or saves parts of these results that their twins do not compute"
     for heading, parts in {
         _heading(outcome): outcome.lacking_in_r for outcome in migration.incomplete
     }.items():
@@ -210,6 +211,6 @@ def report(migration: Migration) -> str:
         text_table([["line", "statement", "source", "why"], *statements], left=4) + "\n",
         text_table([["line", "function", "result"], *rows], left=3),
         *_problems(migration, None),
-        *_sections(migration, (Cause.SOLVER, Cause.ROUNDING), 5),
+        *_sections(migration, (Cause.SCATTER, Cause.SOLVER, Cause.ROUNDING), 5),
     ]
     return "\n".join(lines) + "\n"

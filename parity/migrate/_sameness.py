@@ -43,6 +43,12 @@ def marker(node: Encoded, kind: str) -> Any:
     return node["values"][0] if is_marked else None
 
 
+def calls_behind(node: Encoded, results: Mapping[int, Any]) -> list[int]:
+    """The numbers of the calls among `results` that gave this value in R. Equal calls give equal values."""
+    numbers = marker(node, RESULT)
+    return [number for number in decode(numbers) if number in results] if numbers else []
+
+
 def is_data(node: Encoded) -> bool:
     if not isinstance(node, dict) or node["type"] not in ("list", "data.frame"):
         return True
@@ -91,8 +97,8 @@ def _proved_parts(value: Any) -> Any:
 
 def is_same(ours: Any, node: Encoded, results: Mapping[int, Any]) -> bool:
     """`results` are Python's results of the calls to twins, by their numbers."""
-    if number := marker(node, RESULT):
-        return ours is results.get(number)
+    if marker(node, RESULT):
+        return any(ours is results[number] for number in calls_behind(node, results))
     ours = _proved_parts(ours)
     if node is None or (isinstance(node, dict) and not node["values"] and node["type"] != "data.frame"):
         return ours is None or (

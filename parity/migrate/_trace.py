@@ -74,6 +74,8 @@ class TracedCall:
     """The settings that can change results, such as `options(contrasts)`, that were not R's defaults."""
     classes: Sequence[str] = ()
     arguments: Sequence[Mapping[str, Any]] = ()
+    unread: Sequence[str] = ()
+    """The arguments that R's function never names, such as misspelt ones. At most it passes them on."""
     loose_formula: bool = False
     """A formula uses something that is no column and cannot be made one."""
     renamed: Mapping[str, str] = field(default_factory=dict)

@@ -3,7 +3,8 @@
 values <- list()
 notes <- list()
 value_ids <- utils::hashtab()
-result_ids <- utils::hashtab()
+result_ids <- utils::hashtab() # For each result, the latest call that gave it,
+equal_results <- utils::hashtab() # and every call that did.
 traced_names <- utils::hashtab("address")
 
 halt <- function(class, ...) stop(structure(class = c(class, "condition"), list(message = paste0(...))))
@@ -26,6 +27,7 @@ with_text_labels <- function(x) {
   if (!is.data.frame(x)) return(x)
   rows <- attr(x, "row.names")
   if (!identical(rows, seq_along(rows))) rows <- as.character(rows)
+  names(x)[is.na(names(x))] <- "NA"
   structure(lapply(x, with_text_labels), class = "data.frame", row.names = rows)
 }
 

@@ -2,7 +2,8 @@
 # top-level statement. Nothing here runs the script's code again, but for the path that it gives to `source`.
 #
 # A value's origins are a list. Each is a path into the result of a captured call, such as list(3, "est"); or
-# "computed", where R worked something out in any other way; or "figure". Data as read or typed have none. A function
+# "computed", where R worked something out in any other way; or "figure"; or "session", for the time, versions and
+# packages. Data as read or typed have none. A function
 # that is not listed below counts as computing, so that an unknown one is reported, and never passed over.
 
 words <- function(...) scan(text = paste(...), what = "", quiet = TRUE)
@@ -11,12 +12,17 @@ prints <- words("print cat message writeLines show print.data.frame pander")
 saves <- "^(write|save|fwrite$|export$|dput$|dump$|capture\\.output$)"
 reads <- "^(read|import$|load$|fread$|file|scan$|url$|here$)"
 draws <- words("ggplot qplot xyplot plot hist barplot boxplot")
+numbers_of_plots <- words("out stats counts mids breaks density") # What `boxplot` and `hist` return.
 # These give no number of an analysis.
 describes <- words(
   "str glimpse View names colnames rownames dimnames dim nrow ncol NROW NCOL length nlevels levels class typeof n",
   "seq seq_len seq_along : is.na is.null is.numeric is.factor inherits exists nchar ls getwd setwd dir list.files",
-  "library require requireNamespace data search sessionInfo packageVersion citation Sys.time Sys.Date date proc.time",
-  "help options setmfopt par dev.off dev.cur set.seed gc sink commandArgs text legend axis stop stopifnot warning")
+  "data search help options setmfopt par dev.off dev.cur set.seed gc sink commandArgs text legend axis stop stopifnot",
+  "warning dir.create dir.exists file.exists excel_sheets getSheetNames object.size")
+about_session <- words(
+  "library require requireNamespace p_load install.packages installed.packages .libPaths .packages sessionInfo",
+  "session_info packageVersion citation R.Version getRversion Sys.info Sys.getlocale Sys.setlocale Sys.setenv",
+  "Sys.time Sys.Date date proc.time system.time")
 # These pick from their first argument,
 picks <- words("[ head tail subset filter select arrange rename slice pull distinct unique sort rev na.omit drop_na",
                "group_by ungroup split round signif format formatC format.pval prettyNum factor relevel droplevels",
@@ -42,6 +48,9 @@ head_of <- function(node) {
   switch(name, resid = "residuals", coefficients = "coef", fitted.values = "fitted", name)
 }
 
+# Whether an argument of a call has no origins and is no constant, given the origins of each.
+uses_data <- function(call, origins) length(all.vars(call[c(TRUE, !lengths(origins))])) > 0
+
 call_key <- function(call) paste(head_of(call[[1]]), text(as.list(call)[-1]))
 combined <- function(origins) unique(unlist(origins, recursive = FALSE, use.names = FALSE))
 
@@ -54,7 +63,7 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
   made_names <- sub(" .*", "", names(made))
 
   output <- function(node, origins, saves = FALSE) {
-    origins <- Filter(function(origin) !identical(origin, "figure"), origins)
+    origins <- Filter(function(origin) !identical(origin, "figure") && !identical(origin, "session"), origins)
     if (!length(origins)) return(NULL)
     source <- substr(deparse(node, 500L, nlines = 1), 1, 200)
     found[[length(found) + 1]] <<- list(line = line, source = source, origins = origins, saves = saves)
@@ -117,10 +126,12 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
     to_file <- any(c("file", "con") %in% names(arguments)) || head == "writeLines" && length(arguments) > 1
     if (head %in% prints) output(node, if (head == "print") first else all, to_file)
     else if (grepl(saves, head)) output(node, all, saves = TRUE)
+    else if (head %in% about_session) list("session")
     else if (head %in% describes || grepl(reads, head)) NULL
     else if (head %in% picks) first
     else if (head %in% joins || startsWith(head, "as.") || startsWith(head, "as_")) all
     else if (head %in% draws || "figure" %in% all) list("figure")
+    else if (identical(all, list("session")) && !uses_data(node, arguments)) all
     else if (head == "-" && length(arguments) == 1 && is.numeric(node[[2]])) NULL
     else if (head == "update" && length(made)) made_by(TRUE)
     else if (is_traced(head) || of_model && head %in% c("summary", "coef", "confint", "predict")) NULL # It never ran.
@@ -136,7 +147,7 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
       if (!is.null(functions[[name]])) return(entering(functions[[name]], list(combined(arguments)), scope))
       if (name %in% made_names) return(made_by(made_names == name))
       if (name %in% c("[[", "$")) return(combined(arguments))
-      if (exists(name, globalenv(), mode = "function")) return(called(name, list(combined(arguments)), node))
+      if (exists(name, globalenv(), mode = "function")) return(called(name, list(combined(arguments)), node[1:2]))
     }
     list("computed")
   }
@@ -171,7 +182,8 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
     if (head == "for") assign(as.character(parts[[1]]), follow(parts[[2]], scope), scope)
     if (head %in% c("$", "[[")) {
       name <- if (head == "$" || is.character(parts[[2]])) as.character(parts[[2]])
-      return(lapply(follow(parts[[1]], scope), function(one) if (is.list(one)) c(one, name) else one))
+      part <- function(one) if (is.list(one)) c(one, name) else if (any(name %in% numbers_of_plots)) "computed" else one
+      return(lapply(follow(parts[[1]], scope), part))
     }
     if (head == "capture.output" && !"file" %in% names(parts)) return(captured(parts, scope))
     arguments <- lapply(parts, follow, scope)

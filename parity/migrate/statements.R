@@ -18,10 +18,10 @@ keep <- function(x) {
   length(kept)
 }
 
-# A value as the worker can send it. A twin's result becomes its number, and what is no data its class.
+# A value as the worker can send it. A twin's result becomes the numbers of the calls that gave it, and what is no data its class.
 portable <- function(x) {
-  id <- if (inherits(x, "blup.meta") || !is.data.frame(x) && !is.atomic(x)) utils::gethash(result_ids, x)
-  if (!is.null(id)) return(list(`(result)` = id))
+  ids <- if (inherits(x, "blup.meta") || !is.data.frame(x) && !is.atomic(x)) utils::gethash(equal_results, x)
+  if (!is.null(ids)) return(list(`(result)` = as.list(ids)))
   if (inherits(x, "formula")) return(text(x))
   if (class(x)[1] == "summary.aov") x <- x[[1]]
   if (inherits(x, "vctrs_list_of")) x <- lapply(x, identity)
@@ -49,7 +49,7 @@ changes_since <- function(before) {
     x <- now[[name]]
     list(name = name, number = keep(x), result = utils::gethash(result_ids, x), notes = as.list(notes_on(x)),
          groups = as.list(setdiff(names(attr(x, "groups")), ".rows")), classes = as.list(class(x)),
-         is_computed = length(variables[[name]]) > 0)
+         is_computed = length(setdiff(variables[[name]], "session")) > 0)
   })
 }
 

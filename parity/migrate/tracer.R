@@ -12,14 +12,16 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   calls <- list()
   keys <- character()
   results <- list()
-  masked_names <- new.env()
+  readings <- new.env()
   busy <- FALSE
+  without_twin <- NULL # The latest call that has no twin.
   script <- NULL
   statement <- NULL
   loops <- NULL
 
   # These print or prepare data; metafor's `update` ends in a call that is captured in its own right.
   untraced <- paste0("^(print|format|fmt[xpt]2?|dfround|[gs]etmfopt|head|tail|cbind|rbind|pairmat|update\\.rma|gs|",
+                     "fisherz(2r)?|",
                      "as\\.data\\.frame|as\\.matrix|\\[|\\$)($|[.<[])")
 
   ## Who called
@@ -61,13 +63,15 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
 
   ## Capturing a call
 
-  # The arguments that a function looks up in its data, where others are evaluated in the caller.
-  masked_in <- function(name, original) {
-    if (is.null(masked_names[[name]])) {
-      source <- deparse1(body(original))
-      masked_names[[name]] <- regmatches(source, gregexpr('(?<=\\.getx\\("|\\bcatch\\(")[^"]+', source, perl = TRUE))[[1]]
+  # The `words` in a function's source, and the arguments that it looks up in its data, which are `masked`.
+  reading_of <- function(name, original) {
+    if (is.null(readings[[name]])) {
+      source <- deparse1(original)
+      readings[[name]] <- list(
+        words = unique(strsplit(source, "[^\\w.]+", perl = TRUE)[[1]]),
+        masked = regmatches(source, gregexpr('(?<=\\.getx\\("|\\bcatch\\(")[^"]+', source, perl = TRUE))[[1]])
     }
-    masked_names[[name]]
+    readings[[name]]
   }
 
   # The variables of the loops that the call stands in, or that it names: they tell one pass from the next.
@@ -96,7 +100,8 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     dots <- cumsum(!formal)
     promised <- function(i) if (formal[i]) frame[[labels[i]]] else eval(call("...elt", dots[i]), frame)
     absent <- vapply(seq_along(labels), function(i) formal[i] && eval(call("missing", labels[i]), frame), TRUE)
-    masked <- labels %in% masked_in(about$method, original) & !absent
+    reading <- reading_of(about$method, original)
+    masked <- labels %in% reading$masked & !absent
     first <- match(names(formals(original))[1], labels, 1)
 
     is_own_data <- about$method == "metafor::aggregate.escalc"
@@ -143,6 +148,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     id <- note(about, written, caller)
     calls[[id]]$arguments <<- arguments
     calls[[id]]$settings <<- as.list(changed_settings(data))
+    calls[[id]]$unread <<- as.list(setdiff(labels, c(reading$words, "")))
     calls[[id]]$loose_formula <<- is.null(plain)
     if (length(plain$renamed)) calls[[id]]$renamed <<- plain$renamed
     if (about$dispatched) calls[[id]]$classes <<- as.list(class(given[[first]]))
@@ -165,6 +171,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     results[id] <<- list(with_labels_as_in(value, Filter(is.data.frame, given)))
     if (is.list(value) || is.function(value) || inherits(value, "vcovCR") || length(value) > 1) {
       utils::sethash(result_ids, value, id)
+      utils::sethash(equal_results, value, c(utils::gethash(equal_results, value), id))
     }
     if (outcome$visible) value else invisible(value)
   }
@@ -174,7 +181,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   # Whether to capture the call that is under way. One that has no twin is only noted.
   wanted <- function(about, frame, caller) {
     if (busy || !by_user(frame, caller)) return(FALSE)
-    if (!about$has_twin) note(about, sys.call(frame), caller)
+    if (!about$has_twin) without_twin <<- list(id = note(about, sys.call(frame), caller), frame = sys.frame(frame))
     about$has_twin
   }
 
@@ -189,7 +196,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
       }
       .(body(original))
     })
-    utils::sethash(traced_names, replacement, paste0(package, "::", name))
+    if (about$has_twin) utils::sethash(traced_names, replacement, paste0(package, "::", name))
     replacement
   }
 
@@ -226,7 +233,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   name_missing_file <- function(w) if (startsWith(conditionMessage(w), "cannot open")) missing_file <<- conditionMessage(w)
   mask <- function(...) {
     if ("parity" %in% search()) detach("parity")
-    masks <- c(stand_ins, q = leave, quit = leave, print = show, sys.nframe = depth)
+    masks <- c(stand_ins, q = leave, quit = leave, print = show, show = show, print.data.frame = show, sys.nframe = depth)
     attach(masks, name = "parity", warn.conflicts = FALSE)
   }
   mask()
@@ -238,7 +245,11 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   draws <- FALSE
   note_figure <- function() {
     in_twins_package <- function(i) environmentName(topenv(environment(sys.function(i)))) %in% names(twins)
-    is_twins_plot <<- busy || any(vapply(seq_len(sys.nframe()), in_twins_package, TRUE))
+    lacks_twin <- any(vapply(sys.frames(), identical, TRUE, without_twin$frame))
+    if (lacks_twin && identical(without_twin$id, length(calls))) { # It is listed as a figure, and not as a call.
+      calls[[length(calls)]] <<- without_twin$id <<- NULL
+    }
+    is_twins_plot <<- busy || !lacks_twin && any(vapply(seq_len(sys.nframe()), in_twins_package, TRUE))
     draws <<- draws || !is_twins_plot
   }
   for (hook in c("plot.new", "grid.newpage")) setHook(hook, note_figure)

@@ -8,10 +8,12 @@ import pandas as pd
 
 from parity._core.messages import Argument
 from parity.errors import InputError, UnsupportedError
-from parity.r._base.classical_tests import chisq_test, cor_test, shapiro_test, t_test, wilcox_test
+from parity.r._base.classical_tests import kruskal_test, shapiro_test, t_test, wilcox_test
 from parity.r._base.linear_model import confint, lm, summary
-from parity.r._base.tests_of_counts import binom_test
-from parity.r._base.variance_analysis import aov
+from parity.r._base.multiple_tests import p_adjust
+from parity.r._base.tests_of_correlation import cor_test
+from parity.r._base.tests_of_counts import binom_test, chisq_test, mcnemar_test
+from parity.r._base.variance_analysis import anova, aov
 from parity.r._data.factors import as_data_frame_table, cut, factor, interaction, set_levels, table
 from parity.r._data.merging import merge
 from parity.r._data.names import make_names, make_unique
@@ -21,6 +23,7 @@ from parity.r._language.random_stream import STREAM
 from parity.r._objects.twin import twin
 
 __all__ = [
+    "anova",
     "aov",
     "as_character",
     "as_data_frame_table",
@@ -33,10 +36,13 @@ __all__ = [
     "factor",
     "format",
     "interaction",
+    "kruskal_test",
     "lm",
     "make_names",
     "make_unique",
+    "mcnemar_test",
     "merge",
+    "p_adjust",
     "paste",
     "round",
     "set_levels",

@@ -28,6 +28,7 @@ from parity.validation.contracts import (
     script_of,
     tidied,
 )
+from parity.validation.fuzz.breed import map_data, map_numbers
 from parity.validation.implementations import Adapter, Implementation, choose, decline
 from parity.validation.library_trials import call_of, reduced, trials_of
 from parity.validation.operations import diagnose, report, verify
@@ -106,6 +107,8 @@ __all__ = [
     "judge_release",
     "literal",
     "map_arguments",
+    "map_data",
+    "map_numbers",
     "our_answer",
     "python_function",
     "r_answer",

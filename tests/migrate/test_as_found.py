@@ -124,3 +124,22 @@ def test_the_guides_example_is_what_comes_out():
     Path("analysis.R").write_text(in_r)
     assert command("analysis.R").exit_code == 0
     assert Path("out/analysis.py").read_text(encoding="utf-8").endswith(in_python)
+
+
+@pytest.mark.live
+def test_what_gives_no_result_is_not_left_behind():
+    Path("studies.csv").write_text(STUDIES)
+    lines = [
+        "start <- Sys.time(); require(metafor) || install.packages('metafor')",
+        "sapply(c('metafor', 'irr'), require, character.only = TRUE)",
+        "d <- read.csv('studies.csv'); d$note <- 'x'; names(d)[3] <- NA",
+        "(fit <- rma(yi, vi, data = d, mehtod = 'DL'))",
+        "plot(fit$yi.f); psych::pairs.panels(d[1:2]); box <- boxplot(d$yi)",
+        "print(paste('R', getRversion())); round(difftime(Sys.time(), start), 1)",
+        "box$stats",
+        "as.numeric(Sys.Date() - d$yi)",
+    ]
+    Path("analysis.R").write_text("\n".join(lines))
+    result = command("analysis.R")
+    assert "1 of 1 calls in analysis.R carried over." in result.output
+    assert "Results are left behind at lines 7, 8." in result.output

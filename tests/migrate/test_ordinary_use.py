@@ -130,12 +130,12 @@ def test_results_that_no_twin_computes_are_named():
 
 
 def test_each_line_that_prints_or_saves_a_result_is_accounted_for():
-    written("cat(mad(d$age))", "more.R")
+    written("cat(bw.nrd0(d$age))", "more.R")
     lines = [
         "fit <- rma(yi, vi, data = d); head(d); str(fit); cat('Studies:', nrow(d)); confint(fit)",
         "cat(sprintf('%.2f', fit$tau2), round(fit[['I2']])); ratio <- cosh(fit$b); print('Table 1')",
         "ratio # lost",
-        "mad(d$age) # lost",
+        "bw.nrd0(d$age) # lost",
         "mean(d$age); exp(fit$b)",
         "report <- function(model) {",
         "  message('Q: ', model$QE)",

@@ -8,7 +8,7 @@ from dataclasses import replace
 from parity.errors import UnsupportedError
 from parity.migrate._translate import statements
 from parity.migrate._translate.expressions import Py, Traits
-from parity.migrate._translate.rewriting import DOT, embraced, guarded, with_dots
+from parity.migrate._translate.rewriting import DOT, NULL, embraced, guarded, with_dots
 from parity.migrate._translate.script import UserFunction, root_of
 from parity.migrate._translate.table import Dots, arguments_of, matched
 from parity.migrate._translate.translator import Translator
@@ -42,6 +42,10 @@ def definition(
     }
     for name, default in parameters.items():
         parameter = t.script.variable(name)
+        if Node("call", "match.arg", (Node("name", name),)) in body.walk() and default.is_call("c"):
+            default = default.parts[0]  # R takes the first of the choices.
+        elif Node("call", "missing", (Node("name", name),)) in body.walk() and default == EMPTY:
+            default = NULL
         value = None if default == EMPTY else inner.translate(default)
         if value and name not in samples:
             inner.bind(parameter, value.value)

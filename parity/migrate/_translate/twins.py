@@ -181,7 +181,7 @@ def _arguments(t: Translator, twin: Twin, given: dict[str, Node]) -> Iterator[tu
             elif formulas and node is formulas[0] and (column := _named_column(t, node, data)):
                 sources[label] = f_string(["~ ", (column, "")])
             elif formulas and (node is formulas[0] or node.is_call("list")):
-                for formula in formulas:
+                for formula in formulas if data or twin.name != "update" else ():  # It has the model's data.
                     _formula(t, formula, data, added, twin.step)
                 texts = [str(formula) for formula in formulas]
                 sources[label] = run.source if run else literal(texts if node.is_call("list") else texts[0])

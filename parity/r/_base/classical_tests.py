@@ -1,76 +1,50 @@
-"""R's classical tests, with R's defaults and R's names for the results. SciPy computes them."""
+"""R's tests of location and of normality, with R's defaults and R's names for the results."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from parity._core.degenerate import warn_degenerate
 from parity._core.messages import Argument
 from parity._core.types import ColumnLike, Floats
-from parity.errors import InputError, UnsupportedError
-from parity.r._base.result import BaseResult
+from parity.errors import InputError
+from parity.r._base.hypothesis_test import (
+    Alternative,
+    HypothesisTest,
+    floats,
+    pairs,
+    present,
+    require,
+    scipy_side,
+)
 from parity.r._language import formulas, vectors
 from parity.r._language.evaluation import evaluate
 from parity.r._language.syntax import parse
-from parity.r._objects.twin import match_arg, twin
+from parity.r._objects.twin import twin
 
-Alternative = Literal["two.sided", "less", "greater"]
 _EXACT_BELOW = 50
 
 
-class HypothesisTest(BaseResult):
-    """R's `htest`."""
-
-    def __init__(self, method: str, **components: Any) -> None:
-        given = {name.replace("_", "."): x for name, x in components.items() if x is not None}
-        super().__init__(given | {"method": method})
-
-    def __repr__(self) -> str:
-        numbers = {name: np.ravel(x) for name, x in self.items() if name != "method"}
-        lines = (f"{name}: {' '.join(f'{x:.5g}' for x in values)}" for name, values in numbers.items())
-        return "\n".join([self["method"], *lines])
+def _by_group(x: Any, groups: Any) -> list[Floats]:
+    levels = pd.Series(vectors.factor(vectors.as_vector(groups)))
+    return [floats(part) for _, part in pd.Series(floats(x)).dropna().groupby(levels, observed=True)]
 
 
-def scipy_side(alternative: Alternative) -> Any:
-    return match_arg("alternative", alternative, ("two.sided", "less", "greater")).replace(".", "-")
-
-
-def _floats(x: Any) -> Floats:
-    return np.asarray(pd.Series(np.ravel(x)).to_numpy(dtype=float, na_value=np.nan), dtype=np.float64)
-
-
-def _present(x: Any) -> Floats:
-    values = _floats(x)
-    return values[~np.isnan(values)]
-
-
-def _pairs(x: Any, y: Any) -> tuple[Floats, Floats]:
-    first, second = _floats(x), _floats(y)
-    if len(first) != len(second):
-        raise InputError(Argument("y"), f" must have {len(first)} values, as `x` has; got {len(second)}.")
-    is_complete = ~np.isnan(first + second)
-    return first[is_complete], second[is_complete]
-
-
-def _require(count: int, argument: str, values: Floats | None) -> None:
-    if values is not None and len(values) < count:
-        raise InputError(Argument(argument), f" needs {count} or more values to test; got {len(values)}.")
+def _by_formula(formula: Any, data: pd.DataFrame | None) -> list[Floats]:
+    return _by_group(formulas.response(formula, data), evaluate(parse(formula).parts[1], data))
 
 
 def _samples(x: Any, y: Any, data: pd.DataFrame | None, paired: bool) -> tuple[Floats, Floats | None]:
     """One sample or two, without what is missing. Pairs are one sample of differences."""
     if formulas.is_formula(x):
-        values = _floats(formulas.response(x, data))
-        groups = pd.Series(vectors.factor(vectors.as_vector(evaluate(parse(x).parts[1], data))))
-        samples = [_floats(part) for _, part in pd.Series(values).dropna().groupby(groups, observed=True)]
+        samples = _by_formula(x, data)
         if len(samples) != 2 or paired:
             raise InputError(f"The formula {x!r} must divide the values into two independent groups.")
         return samples[0], samples[1]
     if paired:
-        return np.subtract(*_pairs(x, y)), None
-    return _present(x), None if y is None else _present(y)
+        return np.subtract(*pairs(x, y)), None
+    return present(x), None if y is None else present(y)
 
 
 @twin
@@ -92,8 +66,8 @@ def t_test(
     """
     first, second = _samples(x, y, data, paired)
     least = 1 if var_equal and second is not None else 2
-    _require(least, "x", first)
-    _require(least, "y", second)
+    require(least, "x", first)
+    require(least, "y", second)
     if not np.ptp(first) and (second is None or not np.ptp(second)):
         raise InputError("The values do not vary, so their mean has no standard error.")
     if second is None:
@@ -128,8 +102,8 @@ def wilcox_test(
     0.2
     """
     first, second = _samples(x, y, data, paired)
-    _require(1, "x", first)
-    _require(1, "y", second)
+    require(1, "x", first)
+    require(1, "y", second)
     first, side = first - mu, scipy_side(alternative)
     is_small = max(len(first), 0 if second is None else len(second)) < _EXACT_BELOW
     ranked = np.append(abs(first), 0) if second is None else np.append(first, second)
@@ -150,59 +124,21 @@ def wilcox_test(
 
 
 @twin
-def cor_test(
-    x: ColumnLike,
-    y: ColumnLike,
-    alternative: Alternative = "two.sided",
-    method: Literal["pearson", "spearman"] = "pearson",
-    exact: bool | None = None,
-    conf_level: float = 0.95,
+def kruskal_test(
+    x: ColumnLike | str, g: ColumnLike | None = None, *, data: pd.DataFrame | None = None
 ) -> HypothesisTest:
-    """`cor.test`, of Pearson's correlation, or of Spearman's where R does not compute an exact p-value.
+    """`kruskal.test`, of the values `x` in the groups `g`. `x` may be a formula such as `"score ~ group"`.
 
-    >>> round(cor_test([1, 2, 4, 5], [3, 5, 9, 8]).estimate, 4)
-    0.9282
+    >>> print(round(kruskal_test([1, 2, 4, 3, 5, 9], list("aaabbb")).p_value, 4))
+    0.1266
     """
-    first, second = _pairs(x, y)
-    n, side = len(first), scipy_side(alternative)
-    if match_arg("method", method, ("pearson", "spearman")) == "spearman":
-        if exact is not False and pd.Index(first).is_unique and pd.Index(second).is_unique:
-            raise UnsupportedError("cor_test() has no exact test of Spearman's rho; give `exact=False`.")
-        rho, p_value = stats.spearmanr(first, second, alternative=side)
-        squares = (n**3 - n) * (1 - rho) / 6
-        return HypothesisTest("Spearman's rho", statistic=squares, p_value=p_value, estimate=float(rho))
-    _require(3, "x", first)
-    found = stats.pearsonr(first, second, alternative=side)
+    samples = _by_formula(x, data) if formulas.is_formula(x) else _by_group(x, g)
+    if len(samples) < 2:
+        raise InputError("kruskal_test() needs values in two groups or more.")
+    statistic, p_value = stats.kruskal(*samples)
     return HypothesisTest(
-        "Pearson's correlation",
-        statistic=found.statistic * np.sqrt((n - 2) / (1 - found.statistic**2)),
-        parameter=n - 2,
-        p_value=found.pvalue,
-        conf_int=np.array(found.confidence_interval(conf_level)) if n > 3 else None,
-        estimate=float(found.statistic),
+        "Kruskal-Wallis test", statistic=statistic, parameter=len(samples) - 1, p_value=p_value
     )
-
-
-@twin
-def chisq_test(x: Any, y: ColumnLike | None = None, correct: bool = True) -> HypothesisTest:
-    """`chisq.test`: of independence in a table or of two variables, or of equal counts in a vector.
-
-    >>> print(round(chisq_test([[12, 5], [7, 9]]).p_value, 4))
-    0.2276
-    """
-    counts = np.squeeze(np.asarray(x if y is None else pd.crosstab(np.asarray(x), np.asarray(y)), float))
-    if not (np.all((counts >= 0) & (counts < np.inf)) and counts.any() and counts.ndim in (1, 2)):
-        raise InputError(Argument("x"), " must be a vector or a matrix of counts, not all of them 0.")
-    if y is not None and counts.ndim == 1:
-        raise InputError(Argument("x"), " and `y` must each have two values or more.")
-    if counts.ndim == 1:
-        (statistic, p_value), df = stats.chisquare(counts), len(counts) - 1
-    elif not (counts.any(axis=0).all() and counts.any(axis=1).all()):
-        warn_degenerate("A row or a column of the table is empty, so the test is undefined.")
-        statistic, p_value, df = np.nan, np.nan, (len(counts) - 1) * (len(counts.T) - 1)
-    else:
-        statistic, p_value, df, _ = stats.chi2_contingency(counts, correction=correct)
-    return HypothesisTest("Pearson's chi-squared test", statistic=statistic, parameter=df, p_value=p_value)
 
 
 @twin
@@ -212,7 +148,7 @@ def shapiro_test(x: ColumnLike) -> HypothesisTest:
     >>> print(round(shapiro_test([1, 2, 4]).statistic, 4))
     0.9643
     """
-    values = _present(x)
+    values = present(x)
     if not (3 <= len(values) <= 5000 and np.ptp(values)):
         raise InputError(Argument("x"), " needs 3 to 5,000 values, and they must vary.")
     found = stats.shapiro(values)

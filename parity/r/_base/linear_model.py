@@ -1,13 +1,14 @@
 """R's `lm`, as scripts use it for Egger's test and for PET-PEESE."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import linalg, stats
 
 from parity._core.messages import Argument
-from parity._core.types import ColumnLike
+from parity._core.types import ColumnLike, Floats
 from parity.errors import InputError, UnsupportedError
 from parity.r._base.result import BaseResult
 from parity.r._language import formulas
@@ -15,8 +16,20 @@ from parity.r._objects.number_format import r_format
 from parity.r._objects.twin import twin
 
 
+class FittedTo(NamedTuple):
+    """A model's formula, with the rows that were complete."""
+
+    formula: str
+    rows: pd.DataFrame
+    weights: Floats
+
+
 class LinearModel(BaseResult):
     """R's `lm`. `native` is its summary."""
+
+    def __init__(self, components: Mapping[str, Any], summary: Any, fitted_to: FittedTo) -> None:
+        super().__init__(components, summary)
+        self.fitted_to = fitted_to
 
     def __repr__(self) -> str:
         return f"Coefficients:\n{self['coefficients'].to_string()}"
@@ -81,7 +94,8 @@ def lm(formula: str, data: pd.DataFrame, *, weights: ColumnLike | None = None) -
             {"value": explained / slopes / variance, "numdf": slopes, "dendf": n - p}
         )
     components = {"coefficients": coefficients, "residuals": y - fitted, "fitted.values": fitted}
-    return LinearModel(components | {"df.residual": n - p}, LinearModelSummary(tests))
+    fitted_to = FittedTo(formula, data[is_complete], w)
+    return LinearModel(components | {"df.residual": n - p}, LinearModelSummary(tests), fitted_to)
 
 
 @twin

@@ -1,13 +1,16 @@
-"""R's exact test of a proportion, with R's defaults and R's names for the results."""
+"""R's tests of counts, with R's defaults and R's names for the results."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
+from parity._core.degenerate import warn_degenerate
 from parity._core.messages import Argument
+from parity._core.types import ColumnLike, Floats
 from parity.errors import InputError
-from parity.r._base.classical_tests import Alternative, HypothesisTest, scipy_side
+from parity.r._base.hypothesis_test import Alternative, HypothesisTest, scipy_side
 from parity.r._objects.twin import twin
 
 
@@ -50,3 +53,52 @@ def binom_test(
         conf_int=np.array(found.proportion_ci(conf_level)),
         estimate=found.statistic,
     )
+
+
+def _counts(x: Any, y: ColumnLike | None) -> Floats:
+    counts = np.squeeze(np.asarray(x if y is None else pd.crosstab(np.asarray(x), np.asarray(y)), float))
+    if not (np.all((counts >= 0) & (counts < np.inf)) and counts.any() and counts.ndim in (1, 2)):
+        raise InputError(Argument("x"), " must be a vector or a matrix of counts, not all of them 0.")
+    if y is not None and counts.ndim == 1:
+        raise InputError(Argument("x"), " and `y` must each have two values or more.")
+    return counts
+
+
+@twin
+def chisq_test(x: Any, y: ColumnLike | None = None, correct: bool = True) -> HypothesisTest:
+    """`chisq.test`: of independence in a table or of two variables, or of equal counts in a vector.
+
+    >>> print(round(chisq_test([[12, 5], [7, 9]]).p_value, 4))
+    0.2276
+    """
+    counts = _counts(x, y)
+    statistic: float
+    p_value: float
+    if counts.ndim == 1:
+        (statistic, p_value), df = stats.chisquare(counts), len(counts) - 1
+    elif not (counts.any(axis=0).all() and counts.any(axis=1).all()):
+        warn_degenerate("A row or a column of the table is empty, so the test is undefined.")
+        statistic, p_value, df = np.nan, np.nan, (len(counts) - 1) * (len(counts.T) - 1)
+    else:
+        statistic, p_value, df, _ = stats.chi2_contingency(counts, correction=correct)
+    return HypothesisTest("Pearson's chi-squared test", statistic=statistic, parameter=df, p_value=p_value)
+
+
+@twin
+def mcnemar_test(x: Any, y: ColumnLike | None = None, correct: bool = True) -> HypothesisTest:
+    """`mcnemar.test`: of symmetry in a square table, or of two ratings of the same subjects.
+
+    >>> print(round(mcnemar_test([[12, 5], [1, 9]]).p_value, 4))
+    0.2207
+    """
+    counts = _counts(x, y)
+    if counts.shape != (len(counts),) * 2:
+        raise InputError(Argument("x"), " must be a square table, or have as many categories as `y`.")
+    upper = np.triu_indices(len(counts), 1)
+    differences, totals = np.abs(counts - counts.T)[upper], (counts + counts.T)[upper]
+    if not totals.all():
+        warn_degenerate("Two categories are never confused, so the test is undefined.")
+        totals[totals == 0] = np.nan
+    statistic = np.sum((differences - (correct and len(counts) == 2 and differences.any())) ** 2 / totals)
+    p_value = stats.chi2.sf(statistic, len(totals))
+    return HypothesisTest("McNemar's test", statistic=statistic, parameter=len(totals), p_value=p_value)

@@ -25,20 +25,26 @@ def aov(formula: str, data: pd.DataFrame) -> AnalysisOfVariance:
     2.857
     """
     whole = lm(formula, data)
-    complete = data.iloc[lm(formula, data.reset_index(drop=True))["residuals"].index]
-    y = (whole["fitted.values"] + whole["residuals"]).to_numpy()
-    terms, intercept = formulas.term_labels(formula)
+    return AnalysisOfVariance(dict(whole), anova(whole), whole.fitted_to)
+
+
+@twin
+def anova(object: LinearModel) -> pd.DataFrame:
+    """`anova` of one linear model: the table of its terms."""
+    y = (object["fitted.values"] + object["residuals"]).to_numpy()
+    w = object.fitted_to.weights
+    terms, intercept = formulas.term_labels(object.fitted_to.formula)
     # The residuals of the models that have none of the terms, the first, the first two, and so on.
-    df, squares = [len(y) - intercept], [np.sum((y - y.mean() * intercept) ** 2)]
+    df, squares = [len(y) - intercept], [np.sum(w * (y - np.average(y, weights=w) * intercept) ** 2)]
     for count in range(1, len(terms) + 1):
         right = " + ".join([str(int(intercept)), *terms[:count]])
-        fit = lm(f"{formula.partition('~')[0]} ~ {right}", complete)
+        fit = lm(f"{object.fitted_to.formula.partition('~')[0]} ~ {right}", object.fitted_to.rows, weights=w)
         df.append(fit["df.residual"])
-        squares.append(np.sum(fit["residuals"] ** 2))
+        squares.append(np.sum(w * fit["residuals"] ** 2))
     table = pd.DataFrame(
         {"Df": -np.diff([*df, 0]), "Sum Sq": -np.diff([*squares, 0])}, index=[*terms, "Residuals"]
     )
     table["Mean Sq"] = table["Sum Sq"] / table["Df"]
     table["F value"] = table["Mean Sq"].iloc[:-1] / table["Mean Sq"].iloc[-1]
     table["Pr(>F)"] = stats.f.sf(table["F value"], table["Df"], df[-1])
-    return AnalysisOfVariance(dict(whole), table)
+    return table

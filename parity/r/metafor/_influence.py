@@ -63,7 +63,7 @@ def influence(model: RmaUni, digits: int | None = None, progbar: bool = False) -
         "weight": found.weight,
         "inf": np.where(found.influential, "*", ""),
     }
-    changes = dict(zip(model.setting.names, found.dfbetas.T, strict=True))
+    changes = dict(zip(valid_names(list(model.setting.names)), found.dfbetas.T, strict=True))
     parts = {"inf": ListRma(measures, slab, shown), "dfbs": ListRma(changes, slab, shown)}
     echoed = {name: model[name] for name in ("tau2", "QE", "k", "p")}
     unknown = ~found.influential & np.isnan(found.dffits + found.cooks_distance + found.dfbetas.sum(axis=1))

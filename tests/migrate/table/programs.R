@@ -80,7 +80,7 @@ for (method in c("DL", "REML")) {
 results <- do.call(rbind, Filter(Negate(is.null), rows))
 grown <- data.frame(arm = character(), k = numeric())
 for (a in sort(unique(d$arm))) grown <- rbind(grown, data.frame(arm = a, k = sum(d$arm == a)))
-if (nrow(d) > 100) print(mad(d$yi)) else print(IQR(d$yi))
+if (nrow(d) > 100) print(bw.nrd0(d$yi)) else print(IQR(d$yi))
 
 # Saved results
 saveRDS(fit, "fit.rds")
@@ -107,3 +107,24 @@ summary(aov(yi ~ arm + n1, data = d))
 exact <- binom.test(sum(d$yi < 0), nrow(d))$conf.int
 shared <- matrix(0.5, 2, 2)
 diag(shared) <- d$vi[1:2]
+
+# More of R's own statistics
+ranks <- c(cor.test(d$yi, d$n1, method = "kendall")$p.value, cor.test(~ yi + n2, data = d, method = "spearman")$p.value)
+kruskal.test(yi ~ arm, d)
+symmetry <- mcnemar.test(d$yi < -0.5, d$n1 > 400)$statistic
+line <- lm(yi ~ n1, data = d)
+anova(line)
+adjusted <- p.adjust(2 * pnorm(-abs(d$yi), sd = sqrt(d$vi)))
+tails <- c(pbinom(3, nrow(d), 0.4), qbeta(0.025, shape2 = nrow(d), shape1 = 2), pt(2, 9, ncp = mad(d$yi)), choose(nrow(d), 2))
+across_frames <- cor(d[c("e1", "n1")], d[c("e2", "n2")])
+centre <- function(x, trim, by = c("mean", "median")) {
+  by <- match.arg(by)
+  if (!missing(trim)) x <- x[x > trim]
+  if (by == "mean") mean(x) else median(x)
+}
+centres <- c(centre(d$n1), centre(d$n1, 200, "median"))
+sized <- update(rma(yi, vi, data = d, method = "DL"), ~ n1)
+show(sized)
+
+# Equal calls give equal results
+twice <- lapply(1:2, function(i) rma(yi, vi, data = d, method = "EE"))

@@ -40,3 +40,8 @@ parted <- d %>% unite("both", arm, e1) %>% separate(both, c("kind", "count"), se
 lengthened <- d %>% mutate(notes = "x; y") %>% separate_rows(notes, sep = "; ")
 per_arm <- d %>% group_by(arm) %>% nest() %>% mutate(row = purrr::map(data, ~ tibble(top = max(.x$e1)))) %>%
   select(arm, row) %>% unnest(row)
+
+# broom's tables
+by_size <- metafor::rma(e1 / n1, 1 / n1, mods = ~ n2, data = d)
+of_model <- broom::tidy(by_size, conf.int = TRUE)
+of_line <- broom::tidy(lm(e1 ~ n1, data = d))

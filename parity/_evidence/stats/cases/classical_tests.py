@@ -66,6 +66,37 @@ def correlation_cases() -> Iterator[Case]:
     yield Case("Spearman", test(X, Y, method="spearman", exact=False))
     yield Case("Spearman-ties", test(X, TIED[:9], "greater", "s"))
     yield Case("refuses-two-pairs", test(X[:2], Y[:2]))
+    yield Case("refuses-one-pair", test(X[:1], Y[:1], method="kendall"))
+    for n in (6, 10, 49, 50):
+        x, y = (studies(seed, n)["yi"].round(9).tolist() for seed in (n, n + 1))
+        for side in ("two.sided", "less", "greater") if n < 49 else ("two.sided",):
+            yield Case(f"Spearman-{n}-{side}", test(x, y, side, "spearman"))
+            yield Case(f"Kendall-{n}-{side}", test(x, y, side, "kendall"))
+    yield Case("Kendall-ties", test(X, TIED[:9], "less", "k"))
+
+
+def kruskal_cases() -> Iterator[Case]:
+    test = r_function("stats::kruskal.test")
+    yield Case("formula", test(unquoted("yi ~ arm"), data=GROUPS))
+    yield Case("ties", test(TIED, [*"abcabcab", None, "c"]))
+    yield Case("two-groups", test(X, list("abababbba")))
+    yield Case("refuses-one-group", test(X, ["a"] * 9))
+
+
+def mcnemar_cases() -> Iterator[Case]:
+    test = r_function("stats::mcnemar.test")
+    yield Case("two-by-two", test([[12, 5], [1, 9]]))
+    yield Case("symmetric", test([[12, 5], [5, 9]]))
+    yield Case("uncorrected", test([[12, 5], [1, 9]], correct=False))
+    yield Case("three-by-three", test([[12, 5, 3], [7, 9, 11], [0, 2, 6]]))
+    yield Case("never-confused", test([[12, 5, 0], [7, 9, 11], [0, 2, 6]]))
+    yield Case("ratings", test([*"aabbabab", None], [*"abbbbbab", "a"]))
+    yield Case("refuses-oblong", test([[12, 5, 3], [7, 9, 11]]))
+
+
+def adjustment_cases() -> Iterator[Case]:
+    for method in ("holm", "hochberg", "bonferroni", "BH", "BY", "none"):
+        yield Case(method, Call("stats::p.adjust", ([0.04, 0.001, np.nan, 0.6, 0.04, 0.03, 0.7], method)))
 
 
 def chi_squared_cases() -> Iterator[Case]:
@@ -119,6 +150,9 @@ CONTRACTS = [
     hypothesis_test("wilcox.test", wilcox_cases),
     hypothesis_test("cor.test", correlation_cases),
     hypothesis_test("chisq.test", chi_squared_cases),
+    hypothesis_test("kruskal.test", kruskal_cases),
+    hypothesis_test("mcnemar.test", mcnemar_cases),
+    Contract("stats::p.adjust", adjustment_cases, python=base.p_adjust),
     hypothesis_test("binom.test", binomial_cases),
     hypothesis_test("shapiro.test", normality_cases, tolerances={"*": APPROXIMATE_SCORES}),
 ]

@@ -54,6 +54,10 @@ def aov_table_cases() -> Iterator[Case]:
     return (Case(name, Call("stats::summary.aov", (call,))) for name, call in analyses_of_variance().items())
 
 
+def anova_cases() -> Iterator[Case]:
+    return (Case(name, Call("stats::anova", (call,))) for name, call in models().items())
+
+
 def _table_in_r(call: Call) -> Code:
     """R pads the names of the terms."""
     return Code(
@@ -82,5 +86,6 @@ CONTRACTS = [
         components=("coefficients", "sigma", "df", "r.squared", "adj.r.squared", "fstatistic"),
         tolerances={"coefficients[*,Pr(>|t|)]": CLOSED_FORM.tail()},
     ),
+    Contract("stats::anova", anova_cases, python=base.anova),
     Contract("stats::confint", confint_cases, python=base.confint),
 ]

@@ -158,6 +158,8 @@ def _as_it_is(t: Translator, x: Py) -> Py:
         "kable",
         "kbl",
         "pander",
+        "xtable",
+        "paged_table",
         "datatable",
         "flextable",
         "gt",

@@ -9,7 +9,7 @@ from parity.migrate._translate.translator import Translator
 from parity.r._internal import BaseResult, Node
 
 _PARTS = {"coef": "coefficients", "residuals": "residuals", "fitted": "fitted.values"}
-GENERICS = (*_PARTS, "summary", "confint")
+GENERICS = (*_PARTS, "summary", "confint", "anova")
 
 
 def _in_one_frame(t: Translator, formula: Node, data: Py | None) -> tuple[str, Py]:
@@ -66,8 +66,16 @@ def _test(name: str) -> None:
     @translates(name)
     def spelling(t: Translator, arguments: Dots, *, data: Py | None = None) -> str:
         sources, frame = list[str](), None
+        if (
+            data is None
+            and [label for label, _ in arguments[1:2]] == [""]
+            and arguments[0][1].is_operator("~")
+        ):
+            data, arguments = t.translate(arguments[1][1]), [arguments[0], *arguments[2:]]
         for label, node in arguments:
-            if node.is_operator("~"):
+            if node.is_operator("~") and name == "cor.test":  # Its formula is `~ x + y`.
+                sources += [str((t.within(data) if data else t).translate(x)) for x in node.parts[0].parts]
+            elif node.is_operator("~"):
                 text, frame = _in_one_frame(t, node, data)
                 sources.insert(0, text)
             elif label not in ("use", "na.rm"):  # R's tests take these, and ignore them.
@@ -75,8 +83,8 @@ def _test(name: str) -> None:
         return f"base.{name.replace('.', '_')}({', '.join(sources)}{keywords(data=frame)})"
 
 
-for _name in ("t.test", "wilcox.test", "cor.test", "chisq.test", "shapiro.test", "binom.test"):
-    _test(_name)
+for _name in ("t", "wilcox", "kruskal", "cor", "chisq", "mcnemar", "shapiro", "binom"):
+    _test(f"{_name}.test")
 
 
 def is_model(t: Translator, node: Node) -> bool:
@@ -102,3 +110,22 @@ def _reformulate(t: Translator, termlabels: Py, response: Py | None = None, inte
     terms = termlabels if termlabels.is_scalar else f"' + '.join({termlabels})"
     start = "'~ '" if response is None else f"{response} + ' ~ '"
     return f"{start} + {terms}" + ("" if intercept else " + ' - 1'")
+
+
+@translates("tidy")
+def _tidy(t: Translator, x: Py, *, conf_int: bool = False) -> str:
+    """broom's table of the coefficients of a linear model, or of one of metafor's."""
+    if isinstance(x.value, BaseResult) and not conf_int:
+        columns = ["estimate", "std.error", "statistic", "p.value"]
+        return f"base.summary({x})['coefficients'].set_axis({columns}, axis=1).reset_index(names='term')"
+    if not (x.is_name and x.is_result and "beta" in x.value):
+        raise UnsupportedError(
+            "`tidy` has a translation for `lm`, and for a variable with a model of metafor"
+        )
+    parts = {"std.error": "se", "statistic": "zval", "p.value": "pval"}
+    parts |= {"conf.low": "ci.lb", "conf.high": "ci.ub"} if conf_int else {}
+    intercept = {"intrcpt": "overall" if x.value["int.only"] else "intercept"}
+    start = (
+        f"'term': {x}['beta'].rename({intercept}).index, 'type': 'summary', 'estimate': np.ravel({x}['beta'])"
+    )
+    return f"pd.DataFrame({{{start}, {', '.join(f'{new!r}: {x}[{old!r}]' for new, old in parts.items())}}})"

@@ -20,10 +20,15 @@ ELEMENTWISE |= {
     "is.nan": "np.isnan",
 }
 ELEMENTWISE |= {"plogis": "special.expit", "qlogis": "special.logit"}
-ELEMENTWISE |= {"gamma": "special.gamma", "lgamma": "special.gammaln"}
+ELEMENTWISE |= {"gamma": "special.gamma", "lgamma": "special.gammaln", "factorial": "special.factorial"}
+ELEMENTWISE |= {
+    "fisherz": "np.arctanh",
+    "fisherz2r": "np.tanh",
+    "FisherZ": "np.arctanh",
+    "FisherZInv": "np.tanh",
+}
 SUMMARIES = {"mean": "mean", "median": "median", "sum": "sum", "prod": "prod", "sd": "std", "var": "var"}
 SUMMARIES |= {"min": "min", "max": "max"}
-_DISTRIBUTIONS = {"norm": "norm", "t": "t", "chisq": "chi2", "f": "f"}
 
 
 def _elementwise(name: str) -> None:
@@ -51,17 +56,6 @@ def _summary(name: str) -> None:
         return f"np.{'nan' * na_rm}{SUMMARIES[name]}({numbers(x)}{', ddof=1' * (name in ('sd', 'var'))})"
 
 
-def _distribution(name: str, kind: str) -> None:
-    @translates(kind + name)
-    def spelling(t: Translator, x: Py, shape: Dots, *, lower_tail: bool = True) -> str:
-        renamed = {"": "", "df": "", "df1": "", "df2": "", "mean": "loc=", "sd": "scale="}
-        if any(label not in renamed for label, _ in shape):
-            raise UnsupportedError(f"`{kind}{name}` has no translation with these arguments")
-        method = {"p": ("sf", "cdf"), "q": ("isf", "ppf"), "d": ("pdf", "pdf")}[kind][lower_tail]
-        further = "".join(f", {renamed[label]}{t.translate(node).simplest}" for label, node in shape)
-        return f"stats.{_DISTRIBUTIONS[name]}.{method}({x.simplest}{further})"
-
-
 def _by_margin(name: str, method: str, axis: int) -> None:
     @translates(name)
     def spelling(t: Translator, x: Py, na_rm: bool = False) -> str:
@@ -74,9 +68,6 @@ for _name in ELEMENTWISE:
     _elementwise(_name)
 for _name in SUMMARIES:
     _summary(_name)
-for _name in _DISTRIBUTIONS:
-    for _kind in "pqd":
-        _distribution(_name, _kind)
 for _name, _method in (("Means", "mean"), ("Sums", "sum")):
     _by_margin(f"row{_name}", _method, 1)
     _by_margin(f"col{_name}", _method, 0)
@@ -143,13 +134,16 @@ def _covariance(t: Translator, x: Py, y: Py | None = None) -> str:
     return f"np.cov({x}, rowvar=False)" if y is None else f"np.cov({x}, {y})[0, 1]"
 
 
-@translates("p.adjust")
-def _adjusted(t: Translator, p: Py, method: str) -> str:
-    if method not in ("bonferroni", "BH", "fdr"):
-        raise UnsupportedError(f"`p.adjust` has no translation for the method {method}")
-    if method == "bonferroni":
-        return f"np.minimum({p.vector} * np.sum(pd.notna({p})), 1)"
-    return f"stats.false_discovery_control({p})"
+@translates("choose")
+def _choose(t: Translator, n: Py, k: Py) -> str:
+    return f"special.comb({n}, {k})"
+
+
+@translates("mad")
+def _median_deviation(t: Translator, x: Py, *, constant: float = 1.4826, na_rm: bool = False) -> str:
+    return (
+        f"{constant} * stats.median_abs_deviation({x.flat}{', nan_policy=' + repr('omit') if na_rm else ''})"
+    )
 
 
 @translates("std.error")
@@ -174,6 +168,13 @@ def _cor(t: Translator, x: Py, y: Py | None = None, use: str = "everything", met
         if skips:
             return f"({table}){'.dropna()' * use.startswith('complete')}.corr({options})"
         return f"({table}).pipe(lambda x: x.corr({options + ', ' * bool(options)}min_periods=len(x)))"
+    x, y = (v.to(f"{v}.iloc[:, 0]") if v.is_table and v.value.shape[1] == 1 else v for v in (x, y))
+    if x.is_table or y.is_table:
+        both = t.py(
+            f"pd.concat([pd.DataFrame({x}), pd.DataFrame({y}).set_axis(pd.DataFrame({x}).index)], axis=1)"
+        )
+        width = f"{x}.shape[1]" if x.is_table else "1"
+        return f"{_cor(t, both, None, use, method)}.iloc[:{width}, {width}:]"
     if not skips and method == "pearson":
         return f"np.corrcoef({x}, {y})[0, 1]"
     pair = f"pd.DataFrame({{'x': {x.array}, 'y': {y.array}}})"

@@ -124,8 +124,10 @@ def _sprintf(t: Translator, fmt: Py, parts: Dots) -> str:
     return f_string([*pieces, texts[-1]])
 
 
-@translates("print")
+@translates("print", "show", "print.data.frame")
 def _print(t: Translator, x: Py, looks: Dots) -> str:
+    if any(label == "file" for label, _ in looks):
+        raise UnsupportedError("it prints to a file")
     if looks and x.is_result and hasattr(x.value, "formatted"):
         given = [(label, t.translate(node).source) for label, node in looks if label]
         return f"print({call_source(f'{x}.formatted', given)})"

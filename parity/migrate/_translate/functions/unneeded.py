@@ -9,13 +9,16 @@ _REASONS = {
     "It sets R up.": """
         library require requireNamespace p_load install.packages installed.packages options rm gc setwd
         dir.create dir.exists detach Sys.setlocale sink sessionInfo session_info citation
-        packageVersion help conflict_prefer conflicts_prefer theme_set warning warnings flush.console""",
+        packageVersion help conflict_prefer conflicts_prefer theme_set warning warnings flush.console remove
+        Sys.setenv Sys.sleep .libPaths registerDoParallel txtProgressBar setTxtProgressBar windowsFonts""",
     "It only looks at the data.": "str glimpse View view class typeof ls skim",
     "It belongs to a plot that no twin draws.": """
         ggplot qplot ggsave ggarrange grid.arrange plot_grid theme plot hist barplot boxplot pairs qqnorm
         qqline xyplot par layout png pdf jpeg tiff svg bmp postscript cairo_pdf dev.off dev.new dev.copy
         dev.print graphics.off plot.new points lines segments arrows rect polygon axis box grid legend title
-        mtext grid.text grid.newpage ggplotly include_graphics corrplot ggplotGrob arrangeGrob""",
+        mtext grid.text grid.lines grid.rect grid.segments grid.draw grid.newpage curve matplot pie stripchart
+        dotchart mosaicplot image contour rug symbols x11 X11 windows quartz dev.flush
+        ggplotly include_graphics corrplot ggplotGrob arrangeGrob""",
 }
 
 
@@ -30,6 +33,6 @@ for _reason in _REASONS:
 
 
 @translates("on.exit")
-def _on_exit(t: Translator, expr: Py, add: bool = False) -> str:
+def _on_exit(t: Translator, expr: Py, add: bool = False, after: bool = True) -> str:
     """Most such code closes a device, and is found not to be needed as the argument is translated."""
     raise UnsupportedError("`on.exit` has no translation")

@@ -30,3 +30,15 @@ def _exists(t: Translator, x: Py) -> str:
     if t.outermost and x.is_literal and t.script.variable(x.value) in t.scope:
         return f"{t.script.variable(x.value)!r} in locals()"
     return f"{repr(t.script.variable(x.value)) if x.is_literal else _in_python(t, x)} in globals()"
+
+
+@translates("match.arg")
+def _chosen(t: Translator, arg: Py) -> Py:
+    """The function's definition has made the first choice its default."""
+    return arg
+
+
+@translates("missing")
+def _missing(t: Translator, x: Py) -> str:
+    """The function's definition has made None its default."""
+    return f"{x} is None"

@@ -1,0 +1,55 @@
+"""A difference is put down to R's floating-point error only where R shows that error itself."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from parity._rsession.expressions import Call
+from parity.migrate._explain import Cause
+from parity.migrate._migrate import migrate
+from parity.migrate._scatter import within_scatter
+from parity.validation._internal import Answer, Case, Cell, Verdict
+
+CASE = Case("sum", Call("base::sum", ([0.1, 0.7, 3.0, 0.1],)))
+
+
+def scattered(ours, in_reruns):
+    cell = Cell("x", ours, 1.0, Verdict.MISMATCH)
+    return within_scatter([cell], CASE, Answer({"x": 1.0}), lambda case: Answer({"x": in_reruns}))
+
+
+def test_r_must_move_nearly_as_far():
+    assert scattered(1 + 1e-7, 1 - 2e-8) == {"x"}
+    assert not scattered(1 + 1e-7, 1 - 2e-9)
+    assert not scattered(1 + 1e-7, 1.0)
+
+
+def test_a_larger_difference_is_never_scatter():
+    assert not scattered(1.001, 1.002)
+    assert not scattered(None, 1.002)
+
+
+def test_only_the_last_bits_of_fractions_change():
+    seen = []
+    within_scatter([Cell("x", 1 + 1e-7, 1.0, Verdict.MISMATCH)], CASE, Answer({"x": 1.0}), seen.append)
+    data = np.array([case.call.args[0] for case in seen])
+    assert (data != CASE.call.args[0]).any()
+    assert np.allclose(data, CASE.call.args[0], rtol=2e-15, atol=0)
+    assert (data[:, 2] == 3).all()
+    assert (data[:, 0] == data[:, 3]).all()
+
+
+@pytest.mark.live
+def test_a_year_among_the_moderators_is_no_mismatch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(3)
+    studies = {"yi": random.normal(size=20), "vi": random.uniform(0.02, 0.2, 20)}
+    studies |= {"year": random.integers(2015, 2021, 20), "arm": ["no drug", "low-dose"] * 10}
+    pd.DataFrame(studies).to_csv("studies.csv")
+    script = Path("analysis.R")
+    script.write_text("influence(metafor::rma(yi, vi, mods = ~ year * arm, data = read.csv('studies.csv')))")
+    migration = migrate(script)
+    assert not migration.mismatched
+    assert migration.outcomes[-1].finding is Cause.SCATTER
