@@ -146,8 +146,9 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
       if (!nzchar(name) || exists(name, scope) && is.null(functions[[name]])) next
       if (!is.null(functions[[name]])) return(entering(functions[[name]], list(combined(arguments)), scope))
       if (name %in% made_names) return(made_by(made_names == name))
+      if (name %in% about_session) return(list("session"))
       if (name %in% c("[[", "$")) return(combined(arguments))
-      if (exists(name, globalenv(), mode = "function")) return(called(name, list(combined(arguments)), node[1:2]))
+      if (exists(name, globalenv(), mode = "function")) return(called(name, list(combined(arguments)), node))
     }
     list("computed")
   }

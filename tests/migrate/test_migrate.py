@@ -154,11 +154,11 @@ def test_a_bootstrap_carries_over_and_a_defect_in_its_statistic_is_traced():
         "k <- function(d, i) { r <- kappa2(d[i, 1:2]); c(kappa = r$value) }\n"
         "set.seed(1); b <- boot(x, k, R = 60); boot.ci(b, type = 'perc', conf = 0.8)\n"
         "boot(x, function(d, i) kripp.alpha(t(d[i, ]))$value, R = 20)\n"
-        "boot(x, function(d, i) mad(d[i, 1]), R = 20)\n"
+        "boot(x, function(d, i) bw.nrd0(d[i, 1]), R = 20)\n"
     )
     migration = migrate(written(script))
     assert [o.finding for o in migration.outcomes[:3]] == [Cause.MATCH, Cause.MATCH, Cause.DEFECT]
-    assert migration.outcomes[3].obstacle == "`statistic` cannot be translated: `mad` has no translation."
+    assert migration.outcomes[3].obstacle == "`statistic` cannot be translated: `bw.nrd0` has no translation."
 
 
 def test_calls_that_cannot_carry_over_are_listed_with_their_lines():

@@ -16,7 +16,7 @@ CASE = Case("sum", Call("base::sum", ([0.1, 0.7, 3.0, 0.1],)))
 
 
 def scattered(ours, in_reruns):
-    cell = Cell("x", ours, 1.0, Verdict.MISMATCH)
+    cell = Cell("x", ours, 1.0, 0, "", Verdict.MISMATCH)
     return within_scatter([cell], CASE, Answer({"x": 1.0}), lambda case: Answer({"x": in_reruns}))
 
 
@@ -33,7 +33,7 @@ def test_a_larger_difference_is_never_scatter():
 
 def test_only_the_last_bits_of_fractions_change():
     seen = []
-    within_scatter([Cell("x", 1 + 1e-7, 1.0, Verdict.MISMATCH)], CASE, Answer({"x": 1.0}), seen.append)
+    within_scatter([Cell("x", 1 + 1e-7, 1.0, 0, "", Verdict.MISMATCH)], CASE, Answer({"x": 1.0}), seen.append)
     data = np.array([case.call.args[0] for case in seen])
     assert (data != CASE.call.args[0]).any()
     assert np.allclose(data, CASE.call.args[0], rtol=2e-15, atol=0)
