@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -24,12 +26,14 @@ from parity.validation._internal import (
     Cell,
     Contract,
     DifferenceKind,
+    KnownDifference,
     OracleR,
     Ruler,
     Scalar,
     Verdict,
     ask,
     compare,
+    consult,
     contracts_of,
     judge_release,
     our_answer,
@@ -39,7 +43,7 @@ from parity.validation._internal import (
 )
 
 # With a moderator such as the year, R's own rounding can keep it from the suite's threshold for convergence.
-_THRESHOLDS = (TIGHT["threshold"], 1e-12, 1e-10)
+_THRESHOLDS = (TIGHT["threshold"], 1e-12, 1e-10, 1e-8)
 
 
 class Cause(StrEnum):
@@ -52,10 +56,14 @@ class Cause(StrEnum):
     DEFECT = "known R defect"
     IMPRECISION = "known R imprecision"
     INVALID_INPUT = "invalid input"
+    INHERITED = "following from an earlier difference"
     CHANGE = "change between versions"
     MISMATCH = "mismatch"
 
 
+_JUDGED_DOWNSTREAM = (Cause.MATCH, Cause.ROUNDING, Cause.SOLVER, Cause.MISMATCH)
+_MOST_GROWTH = 10
+"""How many times as large as an earlier result's a difference may be, and be put down to it."""
 _BY_KIND = {
     DifferenceKind.DEFECT: Cause.DEFECT,
     DifferenceKind.IMPRECISION: Cause.IMPRECISION,
@@ -96,6 +104,38 @@ def has_mismatch(cells: Sequence[CheckedCell]) -> bool:
     return any(checked.finding is Cause.MISMATCH for checked in cells)
 
 
+def _unexplained(cells: Sequence[CheckedCell]) -> list[Cell]:
+    return [checked.cell for checked in cells if checked.finding is Cause.MISMATCH]
+
+
+def _put_down(
+    cells: Sequence[CheckedCell], paths: set[str], cause: Cause, *entries: str
+) -> list[CheckedCell]:
+    """With this cause for the cells at `paths`, which the test then holds to our own values."""
+    return [
+        CheckedCell(c.cell._replace(entries=entries), cause, c.cell.ours) if c.cell.path in paths else c
+        for c in cells
+    ]
+
+
+def _gap(cell: Cell) -> float:
+    """A difference between numbers: relative, but absolute below 1."""
+    if not (isinstance(cell.ours, float | int) and isinstance(cell.reference, float | int)):
+        return math.nan
+    return abs(cell.ours - cell.reference) / max(abs(cell.ours), abs(cell.reference), 1)
+
+
+def inheriting(cells: Sequence[CheckedCell], earlier: Sequence[CheckedCell]) -> list[CheckedCell]:
+    """Where a call was given a result that differs from R's for a known cause, its own cannot be R's.
+
+    `earlier` are the cells of such results. R's solver is no such cause, since tightening it judges both.
+    """
+    causes = (checked for checked in earlier if checked.finding not in _JUDGED_DOWNSTREAM)
+    widest = max((gap for checked in causes if (gap := _gap(checked.cell)) > 0), default=0)
+    paths = {cell.path for cell in _unexplained(cells) if _gap(cell) <= _MOST_GROWTH * widest}
+    return _put_down(cells, paths, Cause.INHERITED)
+
+
 class Explainer:
     """`clean_r()` gives a session in which no script has run. It is called only if a cell differs.
 
@@ -133,14 +173,25 @@ class Explainer:
                 if finding is Cause.MISMATCH and (again := judged.get(cell.path)) and again.entries:
                     cause = _BY_KIND[again.kind or DifferenceKind.VERSION_CHANGE]
                     cells[index] = CheckedCell(cell._replace(entries=again.entries), cause, cell.ours)
-        unexplained = [checked.cell for checked in cells if checked.finding is Cause.MISMATCH]
-        scattered = within_scatter(
-            unexplained, case, theirs, lambda rerun: self._precise(contract, rerun, theirs)
-        )
-        cells = [
-            CheckedCell(c.cell, Cause.SCATTER, c.cell.ours) if c.cell.path in scattered else c for c in cells
-        ]
+        in_r = partial(self._precise, contract, theirs=theirs)
+        cells = _put_down(cells, within_scatter(_unexplained(cells), case, theirs, in_r), Cause.SCATTER)
+        for entry in entries:  # An oracle that runs in R has R's floating-point error too.
+            oracle = partial(self._oracle, contract, entry)
+            if (
+                has_mismatch(cells)
+                and entry.kind is not DifferenceKind.VERSION_CHANGE
+                and (right := oracle(case))
+            ):
+                paths = within_scatter(_unexplained(cells), case, right, oracle)
+                cells = _put_down(cells, paths, _BY_KIND[entry.kind], entry.id)
         return cells[:1] if cells[0].finding is Cause.MISMATCH else cells
+
+    def _oracle(self, contract: Contract, entry: KnownDifference, case: Case) -> Answer | None:
+        r = OracleR(case, {}, self._clean_r())
+        with suppress(Exception):  # An oracle that fails explains nothing.
+            if entry.applies(case.call, r):
+                return Answer(consult(entry, contract, case.call, r)[0])
+        return None
 
     def follow(self, case: Case) -> None:
         """Make a call that changes R's defaults in the clean R too."""

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from os.path import relpath
 from pathlib import Path
@@ -23,7 +23,7 @@ from parity.migrate._steps import PLOTS
 from parity.migrate._trace import Statement, Trace
 from parity.migrate._translate import statements
 from parity.migrate._translate.expressions import Traits
-from parity.migrate._translate.script import ScriptState
+from parity.migrate._translate.script import ScriptState, UserFunction
 from parity.migrate._translate.table import NotNeededError
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import STREAM, Node, parse_statement
@@ -59,6 +59,17 @@ def _table(path: Path) -> list[Any]:
     if lines and lines[0].startswith((",", '"",')):
         return [line.partition(",")[2] for line in lines[1:]]
     return list(lines)
+
+
+def _reached(node: Node, functions: Mapping[str, UserFunction]) -> list[str]:
+    """The script's functions that a statement names, directly or through others."""
+    found, trees = list[str](), [node]
+    while trees:
+        names = (part.value for part in trees.pop().walk() if part.kind in ("name", "call"))
+        new = [name for name in dict.fromkeys(names) if name in functions and name not in found]
+        found += new
+        trees += [functions[name].syntax for name in new]
+    return found
 
 
 class Prover:
@@ -144,6 +155,26 @@ class Prover:
         self.script.folder = self.variables["FOLDER"] = passage.statement.folder
 
     def _translate_somehow(self, passage: Passage, node: Node) -> None:
+        """With the script's functions as they stand, or else defined anew for what this statement gives them."""
+        functions = self.script.functions
+        used = {name: functions[name] for name in _reached(node, functions) if functions[name].lines}
+        try:
+            self._translate_taken_branches(passage, node)
+        except Exception as error:
+            if not used or isinstance(error, NotNeededError):
+                raise
+            anew = {name: UserFunction(function.syntax) for name, function in used.items()}
+            functions |= anew
+            for name in anew:
+                self.variables.pop(self.script.variable(name), None)
+            try:
+                self._translate_taken_branches(passage, node)
+            except Exception:
+                functions |= used
+                raise error from None
+            passage.code[:0] = [line for function in anew.values() for line in function.lines]
+
+    def _translate_taken_branches(self, passage: Passage, node: Node) -> None:
         """In full, or else without the branches that R did not take."""
         script = self.script
         untranslated = [function for function in script.functions.values() if not function.lines]

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import chain
 from operator import getitem
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from parity._rsession.packages import TWINNED
 from parity._rsession.values import to_python
 from parity.errors import InputError, UnsupportedError
-from parity.migrate._explain import Cause, CheckedCell, Explainer, gravest, has_mismatch
+from parity.migrate._explain import Cause, CheckedCell, Explainer, gravest, has_mismatch, inheriting
 from parity.migrate._functions import libraries
 from parity.migrate._steps import Planner, Step
 from parity.migrate._trace import Trace, TracedCall
@@ -89,6 +90,7 @@ class Replay:
         self.planner = Planner(trace)
         self._scope = libraries()
         self._shadow = _Shadow()
+        self._cells: dict[int, list[CheckedCell]] = {}
         self._stream: list[int] | None = None
         """The twins' random stream, as the Python script has left it so far."""
         self._has_figure = False
@@ -155,6 +157,8 @@ class Replay:
         if step.contract.retrace:
             step = replace(step, retraced=step.contract.retrace(step.case.call, self._scope[step.variable]))
         cells = [] if step.draws else self._check(step, ours)
+        earlier = (self._cells.get(source.number, ()) for source in self._trace.sources_of(call))
+        cells = self._cells[call.number] = inheriting(cells, list(chain.from_iterable(earlier)))
         if obstacle := self._unlike_calls(step, ours, gravest([checked.finding for checked in cells])):
             raise UnsupportedError(obstacle)
         if call.function == "meta::settings.meta":

@@ -21,6 +21,10 @@ _MEANINGS = {
     Cause.IMPRECISION: "Rounding or a solver moves R's values here. Ours match an independent check.",
     Cause.INVALID_INPUT: "R answers input that it should not. Our values match an independent check.",
     Cause.DEFECT: "R is wrong here. Our values match an independent check, and the twin warns.",
+    Cause.INHERITED: (
+        "These calls were given a result that differs from R's for a cause named in this report, "
+        "and differ about as much. Our values are not confirmed."
+    ),
     Cause.CHANGE: (
         "Your version of the package differs here from the one that the twin follows, "
         "and no argument gives its result. Our values are not compared with R."
@@ -80,7 +84,7 @@ def _problems(migration: Migration, most: int | None) -> Iterator[str]:
     }.items():
         yield f"\n{heading}\n  {parts}"
     yield from _sections(migration, (Cause.MISMATCH, Cause.CHANGE, Cause.DEFECT), most)
-    yield from _sections(migration, (Cause.INVALID_INPUT, Cause.IMPRECISION), most)
+    yield from _sections(migration, (Cause.INVALID_INPUT, Cause.IMPRECISION, Cause.INHERITED), most)
     yield from _added(migration)
     yield from _frozen(migration)
     if skipped := [passage.statement for passage in migration.passages if passage.statement.skipped]:

@@ -13,6 +13,7 @@ from parity.validation.compare import (
     Ruler,
     answer_of,
     compare,
+    consult,
     our_answer,
     r_answer,
 )
@@ -94,6 +95,7 @@ __all__ = [
     "choose",
     "comment",
     "compare",
+    "consult",
     "contract_for",
     "contracts_of",
     "decline",

@@ -42,9 +42,9 @@ def definition(
     }
     for name, default in parameters.items():
         parameter = t.script.variable(name)
-        if Node("call", "match.arg", (Node("name", name),)) in body.walk() and default.is_call("c"):
+        if f"match.arg({name})" in str(body) and default.is_call("c"):
             default = default.parts[0]  # R takes the first of the choices.
-        elif Node("call", "missing", (Node("name", name),)) in body.walk() and default == EMPTY:
+        elif f"missing({name})" in str(body) and default == EMPTY:
             default = NULL
         value = None if default == EMPTY else inner.translate(default)
         if value and name not in samples:

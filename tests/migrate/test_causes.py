@@ -1,4 +1,4 @@
-"""A difference is put down to R's floating-point error only where R shows that error itself."""
+"""A difference is put down to R's floating-point error, or to an earlier one, only within bounds."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from parity._rsession.expressions import Call
-from parity.migrate._explain import Cause
+from parity.migrate._explain import Cause, CheckedCell, inheriting
 from parity.migrate._migrate import migrate
 from parity.migrate._scatter import within_scatter
 from parity.validation._internal import Answer, Case, Cell, Verdict
@@ -53,3 +53,22 @@ def test_a_year_among_the_moderators_is_no_mismatch(tmp_path, monkeypatch):
     migration = migrate(script)
     assert not migration.mismatched
     assert migration.outcomes[-1].finding is Cause.SCATTER
+
+
+def checked(ours, theirs, finding):
+    return CheckedCell(Cell("x", ours, theirs, 0, "", Verdict.MISMATCH), finding)
+
+
+@pytest.mark.parametrize(
+    ("cause", "later", "finding"),
+    [
+        (Cause.IMPRECISION, 2.0001, Cause.INHERITED),
+        (Cause.IMPRECISION, 2.001, Cause.MISMATCH),
+        (Cause.IMPRECISION, None, Cause.MISMATCH),
+        (Cause.SOLVER, 2.0001, Cause.MISMATCH),
+        (Cause.MISMATCH, 2.0001, Cause.MISMATCH),
+    ],
+)
+def test_only_a_like_difference_follows_from_an_explained_one(cause, later, finding):
+    (found,) = inheriting([checked(later, 2.0, Cause.MISMATCH)], [checked(1.00001, 1.0, cause)])
+    assert found.finding is finding
