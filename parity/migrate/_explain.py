@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
+from itertools import chain, tee
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -95,9 +96,27 @@ def _holds(ruler: Ruler, cell: Cell, value: Scalar, *, unrounded: bool = False) 
     return ruler.measure(cell.path, cell.ours, value, unrounded=unrounded).verdict is Verdict.MATCH
 
 
-def _has_r2(answer: Answer) -> bool:
-    value = answer.cells.get("R2")
-    return isinstance(value, int | float) and not math.isnan(value)
+def _is_whole(answer: Answer, like: Answer) -> bool:
+    """Where a further fit does not converge, such as that behind R², R gives no number and no error."""
+    numbers = (path for path, value in like.cells.items() if isinstance(value, float))
+    return all(answer.cells.get(path) is not None for path in numbers)
+
+
+def _with_threshold(script: str, threshold: float) -> str:
+    return script.replace(f"threshold = {_THRESHOLDS[0]}", f"threshold = {threshold}")
+
+
+class _Converging:
+    """A session that gives R's solver the tightest threshold at which it converges."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self.versions = session, session.versions
+
+    def ask(self, source: str, keep: Sequence[str] = (), drop: Sequence[str] = ()) -> Reply:
+        for script in dict.fromkeys(_with_threshold(source, threshold) for threshold in _THRESHOLDS):
+            if "error" not in (reply := self._session.ask(script, keep, drop)):
+                break
+        return reply
 
 
 def has_mismatch(cells: Sequence[CheckedCell]) -> bool:
@@ -149,7 +168,7 @@ class Explainer:
         self._replies: dict[str, Reply] = {}
 
     def _ask(self, contract: Contract, case: Case, threshold: float = _THRESHOLDS[0]) -> Reply:
-        script = script_of(case).replace(f"threshold = {_THRESHOLDS[0]}", f"threshold = {threshold}")
+        script = _with_threshold(script_of(case), threshold)
         if script not in self._replies:
             self._replies[script] = ask(self._clean_r(), script, contract)
         return self._replies[script]
@@ -165,7 +184,7 @@ class Explainer:
                     cells[index] = CheckedCell(cell, Cause.SOLVER, precise)
         entries = [entry for entry in self._entries if contract.function in entry.functions]
         if has_mismatch(cells) and entries:
-            r = OracleR(case, {}, self._clean_r())
+            r = OracleR(case, {}, _Converging(self._clean_r()))
             judged = {
                 cell.path: cell for cell in judge_release(contract, case.call, ours, theirs, entries, r)
             }
@@ -187,7 +206,7 @@ class Explainer:
         return cells[:1] if cells[0].finding is Cause.MISMATCH else cells
 
     def _oracle(self, contract: Contract, entry: KnownDifference, case: Case) -> Answer | None:
-        r = OracleR(case, {}, self._clean_r())
+        r = OracleR(case, {}, _Converging(self._clean_r()))
         with suppress(Exception):  # An oracle that fails explains nothing.
             if entry.applies(case.call, r):
                 return Answer(consult(entry, contract, case.call, r)[0])
@@ -202,7 +221,7 @@ class Explainer:
         """The arguments with which the twin gives the result of the script's own version of the package."""
 
         def r(expression: Any) -> Any:
-            return OracleR(case, {}, self._clean_r())(expression)
+            return OracleR(case, {}, _Converging(self._clean_r()))(expression)
 
         entries = (e for e in self._entries if e.arguments and case.call.function in e.functions)
         return {
@@ -229,9 +248,8 @@ class Explainer:
 
     def _precise(self, contract: Contract, case: Case, theirs: Answer) -> Answer | None:
         replies = (self._ask(contract, case, threshold) for threshold in _THRESHOLDS)
-        answers = (r_answer(contract, reply) for reply in replies if "error" not in reply)
-        # Where the fit without moderators does not converge, R gives no R² and no error.
-        return next((answer for answer in answers if _has_r2(answer) or not _has_r2(theirs)), None)
+        answers, again = tee(r_answer(contract, reply) for reply in replies if "error" not in reply)
+        return next(chain((answer for answer in answers if _is_whole(answer, theirs)), again), None)
 
     def in_r(self, function: str, seen: list[CheckedCell]) -> Callable[..., Any]:
         """A stand-in for a twin that returns R's value, and adds to `seen` where ours differs from it."""

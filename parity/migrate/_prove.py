@@ -155,7 +155,7 @@ class Prover:
         self.script.folder = self.variables["FOLDER"] = passage.statement.folder
 
     def _translate_somehow(self, passage: Passage, node: Node) -> None:
-        """With the script's functions as they stand, or else defined anew for what this statement gives them."""
+        """With the script's functions as they stand, or else defined anew for what they are given here."""
         functions = self.script.functions
         used = {name: functions[name] for name in _reached(node, functions) if functions[name].lines}
         try:

@@ -34,7 +34,7 @@ joins <- words("( c list cbind rbind bind_rows bind_cols data.frame tibble tribb
                "local suppressWarnings suppressMessages suppressPackageStartupMessages withCallingHandlers")
 applies <- words("lapply sapply vapply mapply Map apply tapply by do.call Reduce map map_dbl map_df map_dfr walk")
 
-variables <- new.env()
+variables <- new.env(parent = emptyenv())
 functions <- new.env() # The script's own functions, as syntax.
 
 # Whether a name is that of a function whose calls are captured.
@@ -146,7 +146,6 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
       if (!nzchar(name) || exists(name, scope) && is.null(functions[[name]])) next
       if (!is.null(functions[[name]])) return(entering(functions[[name]], list(combined(arguments)), scope))
       if (name %in% made_names) return(made_by(made_names == name))
-      if (name %in% about_session) return(list("session"))
       if (name %in% c("[[", "$")) return(combined(arguments))
       if (exists(name, globalenv(), mode = "function")) return(called(name, list(combined(arguments)), node))
     }

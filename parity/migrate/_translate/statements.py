@@ -174,7 +174,8 @@ def _assignment(t: Translator, node: Node) -> list[str]:
     t.traits[variable] = new.traits
     t.known.pop(name, None)
     t.hiding.add(name)
-    return [] if new.source == variable and not t.outermost else [t.run(f"{variable} = {new.source}")]
+    is_unchanged = new.source == variable and (not t.outermost or value.is_call("match.arg"))
+    return [] if is_unchanged else [t.run(f"{variable} = {new.source}")]
 
 
 def _assigning(node: Node, value: Node) -> Node:
