@@ -52,7 +52,7 @@ def test_a_year_among_the_moderators_is_no_mismatch(tmp_path, monkeypatch):
     script.write_text("influence(metafor::rma(yi, vi, mods = ~ year * arm, data = read.csv('studies.csv')))")
     migration = migrate(script)
     assert not migration.mismatched
-    assert {checked.finding for checked in migration.outcomes[-1].cells} - {Cause.MATCH}
+    assert Cause.SCATTER in {checked.finding for checked in migration.outcomes[-1].cells}
 
 
 def checked(ours, theirs, finding):
