@@ -14,6 +14,7 @@ TWINS = [
         "DeltaMAN",
         "base",
         "graphics",
+        "dplyr",
         "readxl",
         "tidyr",
         "boot",

@@ -35,7 +35,9 @@ def libraries() -> dict[str, Any]:
     modules = {"np": "numpy", "pd": "pandas", "re": "re", "itertools": "itertools", "rdata": "rdata"}
     modules |= {"functools": "functools"}
     modules |= {name: f"scipy.{name}" for name in ("special", "stats")}
-    modules |= {name: f"parity.r.{name}" for name in ("base", "graphics", "readxl", "tidyr", *TWINNED)}
+    modules |= {
+        name: f"parity.r.{name}" for name in ("base", "dplyr", "graphics", "readxl", "tidyr", *TWINNED)
+    }
     return {name: _Library(module) for name, module in modules.items()} | {"Path": Path}
 
 

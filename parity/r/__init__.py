@@ -11,6 +11,7 @@ __all__ = [
     "base",
     "boot",
     "clubSandwich",
+    "dplyr",
     "graphics",
     "irr",
     "irrCAC",

@@ -1,8 +1,10 @@
 """The twin of readxl's reader, which finds a sheet's table and its types otherwise than pandas does."""
 
 import re
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -16,6 +18,7 @@ from parity.r._objects.twin import twin
 __all__ = ["read_excel"]
 
 _DAY_ZERO = datetime(1899, 12, 30)
+_STORED_NUMBER = re.compile(rb'<c(?: [rs]="\w+"| t="n")*>(?:<f[^<]*(?:</f>)?)?<v>([-+.\dEe]+)</v>')
 _RANGE = re.compile(r"(?:'?(.+?)'?!)?([A-Z]+)(\d+):([A-Z]+)(\d+)")
 
 
@@ -25,13 +28,22 @@ def _number(cell: Any) -> float:
         cell = datetime.combine(_DAY_ZERO, cell)
     if isinstance(cell, date):
         return (pd.Timestamp(cell) - _DAY_ZERO) / pd.Timedelta(days=1)
-    return float(pd.to_numeric(cell, errors="coerce"))
+    return float(pd.to_numeric(cell, errors="coerce") if isinstance(cell, str) else cell)
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    return str(cell).upper() if isinstance(cell, bool) else repr(_number(cell)).removesuffix(".0")
+def _spellings(path: str | PathLike[str]) -> dict[float, str]:
+    """How a workbook spells its numbers, such as 1.1000000000000001, which readxl keeps among text."""
+    if not zipfile.is_zipfile(path):
+        return {}
+    with zipfile.ZipFile(path) as workbook:
+        sheets = [workbook.read(name) for name in workbook.namelist() if "worksheets/sheet" in name]
+    return {float(found): found.decode() for sheet in sheets for found in _STORED_NUMBER.findall(sheet)}
+
+
+def _text(cell: Any, spellings: Mapping[float, str]) -> str:
+    if isinstance(cell, str | bool):
+        return str(cell).upper() if isinstance(cell, bool) else cell
+    return spellings.get(number := _number(cell), f"{number:.17g}")
 
 
 def _guess(cells: "pd.Series[Any]") -> str:
@@ -44,9 +56,9 @@ def _guess(cells: "pd.Series[Any]") -> str:
     return "date" if kinds and all(issubclass(kind, date) for kind in kinds) else "numeric"
 
 
-def _typed(cells: "pd.Series[Any]", kind: str) -> "pd.Series[Any]":
+def _typed(cells: "pd.Series[Any]", kind: str, text: Callable[[Any], str]) -> "pd.Series[Any]":
     if kind == "text":
-        return cells.map(_text, na_action="ignore")
+        return cells.map(text, na_action="ignore")
     if kind == "date":
         return pd.to_datetime(cells, errors="coerce")
     if kind not in ("numeric", "logical"):
@@ -94,17 +106,19 @@ def read_excel(
     guess_max: int = 1000,
 ) -> pd.DataFrame:
     """`read_excel`: one sheet, counted from 1. Text is trimmed, and only `na` and blanks are missing."""
-    missing = {"", *([na] if isinstance(na, str) else na)}
+    marks = ["", *([na] if isinstance(na, str) else na)]
+    missing = {*marks, *pd.to_numeric(pd.Series(marks), errors="coerce").dropna()}
+    text = partial(_text, spellings=_spellings(path))
 
     def cleaned(cell: Any) -> Any:
         cell = cell.strip(" \t") if trim_ws and isinstance(cell, str) else cell
-        return np.nan if pd.isna(cell) or _text(cell) in missing else cell
+        return np.nan if pd.isna(cell) or cell in missing else cell
 
     columns = [list(map(cleaned, cells)) for _, cells in _cells(path, sheet, range, skip).items()]
     kinds = [col_types] * len(columns) if isinstance(col_types, str) else list(col_types)
     if isinstance(col_names, bool):
         firsts = [cells.pop(0) if col_names else np.nan for cells in columns]
-        col_names = ["" if pd.isna(cell) else _text(cell) for cell in firsts]
+        col_names = ["" if pd.isna(cell) else text(cell) for cell in firsts]
     if not len(kinds) == len(col_names) == len(columns):
         raise InputError(f"The sheet has {len(columns)} columns, and each needs one name and one type.")
     names, typed = [], []
@@ -112,7 +126,7 @@ def read_excel(
         if kind != "skip":
             column = pd.Series(cells[:n_max], dtype=object)
             names.append(name)
-            typed.append(_typed(column, _guess(column[:guess_max]) if kind == "guess" else kind))
+            typed.append(_typed(column, _guess(column[:guess_max]) if kind == "guess" else kind, text))
     return pd.DataFrame(dict(zip(tibble_names(names), typed, strict=True)))
 
 

@@ -22,6 +22,7 @@ _RESERVED = {
     "stats",
     "graphics",
     "functools",
+    "dplyr",
     "readxl",
     "tidyr",
     "rdata",

@@ -37,6 +37,9 @@ def _simpler(target: Node, value: Node) -> tuple[Node, Node]:
 def _lines(t: Translator, target: Node, new: Py) -> list[str]:
     if target.kind == "call" and target.value in _LABELS:
         return _labels(t, target, new)
+    if target.value in ("storage.mode", "mode", "class") and new.source in ("'numeric'", "'double'"):
+        whole = t.translate(target.parts[0])
+        return [f"{whole.source} = {whole}.astype(float)"]
     if target.is_call("dimnames"):
         whole, axes = t.translate(target.parts[0]), new if isinstance(new.value, list) else f"{new}.values()"
         return [f"{whole.source} = pd.DataFrame({whole.array}, *{axes})"]
@@ -180,7 +183,9 @@ def _cells(frame: Py, rows: Subscript, names: str, new: Py) -> list[str]:
             exec(lines[0], _with_copy(frame))
         except TypeError:  # The values do not fit the types of the columns.
             whole = frame.source
-            return [f"{whole} = {whole}.astype(object)", *lines, f"{whole} = {whole}.infer_objects()"]
+            lines = [f"{whole} = {whole}.astype(object)", *lines, f"{whole} = {whole}.infer_objects()"]
+        if new.is_text and not new.is_list and names == ":":  # A vector of text turns every column into text.
+            return [f"{frame.source} = base.as_character({frame})", f"{frame}.loc[{labels}, :] = {new}"]
         return lines
     if frame.to(names).value not in frame.value:  # R recycles the first value of a new column.
         return [f"{frame}[{names}] = {new}"] if rows.source == "0" and len(frame.value) else lines

@@ -31,7 +31,9 @@ def paired(left: Py, right: Py) -> tuple[Py, Py]:
         return left, right.to(f"np.resize({right}, len({left}))")
     if 1 < left.size < right.size:
         return paired(right, left)[::-1]
-    return (left.array, right) if left.size < right.size else (left, right.beside(left))
+    if left.size == right.size:
+        return left, right.beside(left)
+    return (left.array, right) if left.size < right.size else (left, right.array)
 
 
 def _as_labels(x: Py) -> Py:

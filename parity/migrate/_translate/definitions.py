@@ -166,7 +166,8 @@ def parameter_names(t: Translator, function: Node, wishes: Sequence[str]) -> lis
     """The variables under which a function that is passed as an argument gets its values."""
     function = as_function(t, function)
     if function.is_call("function") and len(own := list(_parameters(function))) >= len(wishes):
-        return [t.script.variable(name) for name in own[: len(wishes)]]
+        pairs = zip(own, wishes, strict=False)  # purrr's `.x` says nothing of what it holds.
+        return [t.script.spare(wish) if name[0] == "." else t.script.variable(name) for name, wish in pairs]
     return [t.script.spare(wish, f"one_{wish}") for wish in wishes]
 
 

@@ -251,6 +251,12 @@ class Py:
         return self.scalar if is_estimate else self
 
     @property
+    def unwrapped(self) -> Self:
+        """The constant in `c("x")`, where R cannot tell it from `"x"`."""
+        is_wrapped = self.is_literal and isinstance(self.value, list) and self.size == 1 and not self.is_list
+        return self.to(self.source[1:-1]) if is_wrapped else self
+
+    @property
     def in_r(self) -> Self:
         """With R's own values, where it counts from zero."""
         return self.to(f"{self.vector} + 1") if self.traits.counts_from_zero else self

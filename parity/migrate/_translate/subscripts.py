@@ -60,7 +60,7 @@ def subscript(t: Translator, node: Node, whole: Py) -> Subscript:
             start = "0" if first.source == "0" else from_zero(first).source
             end = last.source if isinstance(last.value, int | np.integer) else f"int({last.source})"
             return Subscript("positions", f"{'' if start == '0' else start}:{end}", is_slice=True)
-    x = None if node.kind == "operator" and node.value in _CONDITIONS else t.positions(node)
+    x = None if node.kind == "operator" and node.value in _CONDITIONS else t.positions(node).unwrapped
     if x is None or x.is_logical:
         return Subscript("mask", conditions.where(t, node).beside(whole).source)
     if x.is_list:

@@ -94,7 +94,7 @@ def _converted(t: "Translator", node: Node, wanted: Any) -> Any:
     kinds = get_args(wanted) or (wanted,)
     if Node in kinds:
         return node
-    argument = t.translate(node)
+    argument = t.translate(node).unwrapped
     if argument.source == "None" and type(None) in kinds:
         return None
     if Py in kinds:

@@ -151,8 +151,14 @@ def _argument(t: Translator, label: str, node: Node, data: Py | None, given: dic
             t.translate(node) if t.is_column(node.value) or node.value in t.known else t.constant(node.value)
         )
     if label in _CONDITIONS and node.kind == "operator" and node.value not in ("-", ":"):
+        names = [part.value for part in node.walk() if part.kind == "name"]
+        is_unknown = not any(
+            t.is_local(x) or t.is_column(x) or t.scope.has(t.script.variable(x)) for x in names
+        )
+        if is_unknown and _is_result(t, next(iter(given.values()))):  # The twin looks in the model's data.
+            return t.constant(str(node))
         return conditions.where(t, node)
-    return t.translate(node)
+    return t.translate(node).unwrapped
 
 
 def _frozen(t: Translator, label: str, node: Node, argument: StepArgument) -> str:

@@ -88,7 +88,7 @@ def merge(
     joined = pd.concat([joined, of_x, of_y], axis=1)
     if not sort:
         return joined
-    if all or all_x or all_y or (len(keys) == 1 and joined[keys[0]].dtype.kind in "ifb"):
+    if any(-1 in pair for pair in pairs) or (len(keys) == 1 and joined[keys[0]].dtype.kind in "ifb"):
         return joined.sort_values(keys, key=factor, kind="stable", ignore_index=True)
-    as_text = factor([own[i] for i, _ in pairs])  # R sorts an inner join by its keys pasted together.
+    as_text = factor([own[i] for i, _ in pairs])  # Where every row has a match, R pastes the keys.
     return _rows(joined, as_text.sort_values(kind="stable").index.tolist())

@@ -58,7 +58,11 @@ def _cbind_frames(t: Translator, columns: Dots, *, stringsAsFactors: Node | None
 def _bind_cols(t: Translator, columns: Dots) -> Py:
     if len(columns) == 1 and (parts := t.translate(columns[0][1])).is_list:
         return beside_each_other(parts)
-    return frame_of(t, columns, "", tibble_names)
+    numbered = [
+        (label or ("" if t.translate(x).is_table else f"...{j}"), x)
+        for j, (label, x) in enumerate(columns, 1)
+    ]
+    return frame_of(t, numbered, "", tibble_names)
 
 
 def beside_each_other(parts: Py) -> Py:
@@ -78,6 +82,8 @@ def _as_row(name: str, x: Py, frame: Py) -> Py:
         return as_frame(x)
     if x.is_matrix:
         return x.to(f"pd.DataFrame({x}, columns={frame}.columns)")
+    if not frame.value.shape[1]:
+        raise UnsupportedError("R names the columns after the values of the first row")
     index = keywords(index=repr([name]) if name else None)
     row = x if x.is_scalar else f"[{x.listed}]"
     return x.to(f"pd.DataFrame({row}{index or ', index=[0]' * x.is_scalar}, columns={frame}.columns)")

@@ -1,12 +1,12 @@
-"""Base R's ways to extend and summarize data frames."""
+"""The ways of base R and of plyr to extend and summarize data frames."""
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions.frames import as_frame, frame_of
 from parity.migrate._translate.functions.repetition import aggregation
-from parity.migrate._translate.table import Dots, NotNeededError, arguments_of, translates
+from parity.migrate._translate.table import Dots, NotNeededError, arguments_of, call_of, translates
 from parity.migrate._translate.translator import Translator
-from parity.r._internal import Node
+from parity.r._internal import Node, parse
 
 
 def _sorted(frame: Py, keys: list[str]) -> str:
@@ -69,17 +69,59 @@ def _transform(t: Translator, x: Py, columns: Dots) -> Py:
     return x.like(f"{x}.assign(**{{{', '.join(values)}}})")
 
 
+def _whole_column(step: Node) -> tuple[str, Node]:
+    """An assignment to a column, or to the rows of it where a condition holds, as its name and new values."""
+    target, value = step.parts if step.is_operator("<-") else (step, step)
+    if target.value == "[" and len(target.parts) == 2 and target.parts[0].kind == "name":
+        column, rows = target.parts
+        return column.value, Node("call", "replace", (column, rows, value))
+    if target.kind != "name" or target is step:
+        raise UnsupportedError("`within` has a translation only for assignments to columns")
+    return target.value, value
+
+
 @translates("within")
 def _within(t: Translator, data: Node, expr: Node) -> Py:
     """R appends the new columns in reverse."""
-    steps = [node for node in (expr.parts if expr.is_call("{") else (expr,)) if node.kind != "comment"]
-    if not all(step.is_operator("<-") and step.parts[0].kind == "name" for step in steps):
-        raise UnsupportedError("`within` has a translation only for assignments to whole columns")
-    names = [step.parts[0].value for step in steps]
-    changed = t.translate(Node("call", "mutate", (data, *(step.parts[1] for step in steps)), ("", *names)))
-    old = t.translate(data)
-    new = [name for name in dict.fromkeys(names) if name not in old.value]
+    steps = [_whole_column(x) for x in (expr.parts if expr.is_call("{") else (expr,)) if x.kind != "comment"]
+    changed, old = t.translate(call_of("mutate", [("", data), *steps])), t.translate(data)
+    new = [name for name in dict(steps) if name not in old.value and name in changed.value]
     return changed.like(f"{changed}[[*{old}, *{new[::-1]}]]") if len(new) > 1 else changed
+
+
+@translates("stack")
+def _stack(t: Translator, x: Py) -> str:
+    long = f"{x}.melt(var_name='ind', value_name='values')[['values', 'ind']]"
+    return f"{long}.astype({{'ind': pd.CategoricalDtype({list(x.value)})}})"
+
+
+@translates("rowsum")
+def _sums_by_group(t: Translator, x: Py, group: Py) -> Py:
+    table = x if x.is_table else t.py(f"{x.series}.to_frame(0)")
+    sums = f"{table}.groupby({group.factor.array}, observed=True).agg(lambda x: x.sum(skipna=False))"
+    return t.py(sums, is_matrix=not x.is_frame)
+
+
+@translates("ddply")
+def _ddply(t: Translator, data: Py, variables: Node, fun: Node, dots: Dots) -> Py:
+    """plyr's split, apply and combine, as dplyr's. Its groups are in the order of base R."""
+    is_quoted = variables.is_call(".") or variables.is_operator("~")
+    names = (
+        [x.value for x in variables.walk() if x.kind == "name"]
+        if is_quoted
+        else t.translate(variables).listed.value
+    )
+    if fun.is_call("numcolwise"):
+        columns = parse("where(is.numeric)")
+        fun, dots = (
+            Node("name", "summarise"),
+            [("", call_of("across", [("", columns), ("", fun.parts[0]), *dots]))],
+        )
+    verb = str(fun).removeprefix("plyr::").replace("transform", "mutate")
+    if verb not in ("summarise", "summarize", "mutate"):
+        verb, dots = "group_modify", [("", fun), *dots]
+    groups = t.knowing({"the groups": t.py(data.source, groups=tuple(names))})
+    return t.py(_sorted(groups.translate(call_of(verb, [("", Node("name", "the groups")), *dots])), names))
 
 
 @translates("attach")

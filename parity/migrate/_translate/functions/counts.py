@@ -68,3 +68,13 @@ def _proportions(t: Translator, x: Py, margin: int | None = None) -> Py:
     if margin is None:
         return x.like(f"{x}.pipe(lambda x: x / x{'.to_numpy()' * x.is_table}.sum())")
     return x.like(f"{x}.pipe(lambda x: x.div(x.sum(axis={2 - margin}), axis={margin - 1}))")
+
+
+@translates("tabulate")
+def _tabulate(t: Translator, bin: Py, nbins: Py | None = None) -> str:
+    values = f"{bin.codes.series}.dropna().astype(int)"
+    return (
+        f"np.bincount({values})[1:]"
+        if nbins is None
+        else f"np.bincount({values}, minlength={nbins} + 1)[1:{nbins} + 1]"
+    )

@@ -153,40 +153,19 @@ def _as_it_is(t: Translator, x: Py) -> Py:
     return x
 
 
-@translates(
-    *[
-        "kable",
-        "kbl",
-        "pander",
-        "xtable",
-        "paged_table",
-        "datatable",
-        "flextable",
-        "gt",
-        "formattable",
-        "kable_styling",
-        "kable_classic",
-        "kable_paper",
-        "kable_minimal",
-        "scroll_box",
-        "column_spec",
-        "row_spec",
-        "add_header_above",
-        "pack_rows",
-        "footnote",
-        "autofit",
-        "set_caption",
-        "tab_header",
-        "tab_options",
-        "tab_style",
-        "cols_label",
-        "cols_align",
-        "fmt_number",
-        "theme_vanilla",
-        "theme_booktabs",
-        "collapse_rows",
-    ]
-)
+_DISPLAYS = """
+    kable kbl pander datatable formattable paged_table nice_table xtable
+    kable_styling kable_classic kable_classic_2 kable_paper kable_minimal kable_material scroll_box
+    column_spec row_spec add_header_above pack_rows group_rows footnote add_footnote add_indent
+    collapse_rows landscape
+    flextable autofit set_caption set_header_labels set_table_properties add_header_lines add_header_row
+    add_footer_lines colformat_double colformat_num align valign bold italic fontsize font padding width hline
+    border_remove merge_v theme_vanilla theme_booktabs theme_apa theme_box theme_zebra
+    gt tab_header tab_options tab_style tab_spanner tab_footnote tab_source_note cols_label cols_align
+    cols_width fmt_number fmt_percent fmt_markdown sub_missing"""
+
+
+@translates(*_DISPLAYS.split())
 def _for_display(t: Translator, x: Py, looks: Dots) -> Py:
     """statements.R takes such a table for the data that it shows."""
     return x

@@ -81,7 +81,7 @@ def frame_of(t: Translator, columns: Dots, prefix: str, names: Callable[[list[st
     ]
     if not parts:
         return t.py("pd.DataFrame()")
-    parts = [(name if x.is_table else names([name])[0], x) for name, x in parts]
+    parts = [(name if x.is_table or name.startswith("...") else names([name])[0], x) for name, x in parts]
     return renamed(frame := side_by_side(t, parts), names(list(frame.value)))
 
 

@@ -51,10 +51,7 @@ def _join(how: str) -> None:
         options = f"on={keys}" + f", suffixes={suffix or ('.x', '.y')}" * bool(shared)
         if how in ("left", "inner"):
             return x.like(f"{x}.merge({y}, how={how!r}, {options})")
-        # pandas would sort the keys. dplyr puts the rows that only `y` has last.
-        matched = f"{x}.merge({y}, how={'left' if how == 'full' else 'inner'!r}, {options})"
-        others = f"{x}.merge({y}, how='right', indicator=True, {options}).query('_merge == \"right_only\"')"
-        return x.like(f"pd.concat([{matched}, {others}.drop(columns='_merge')], ignore_index=True)")
+        return x.through(f"dplyr.{how}_join", f", {y}, by={keys}{keywords(suffix=suffix)}")
 
 
 for _how in ("left", "inner", "right", "full", "semi", "anti"):
@@ -89,3 +86,8 @@ def _merge(
         by=by, by_x=by_x, by_y=by_y, all=all, all_x=all_x, all_y=all_y, sort=sort, suffixes=suffixes
     )
     return t.py(x.through("base.merge", f", {y}{options}").source)
+
+
+@translates("match_df")
+def _matching_rows(t: Translator, x: Node, y: Node, on: Node | None = None) -> Py:
+    return t.translate(Node("call", "semi_join", (x, y, *filter(None, [on]))))

@@ -89,3 +89,13 @@ def _is_false(t: Translator, x: Node) -> Py:
 @translates("identical")
 def _identical(t: Translator, x: Py, y: Py) -> str:
     return f"{x} == {y}" if x.is_scalar and y.is_scalar else f"np.array_equal({x}, {y})"
+
+
+@translates("all.equal")
+def _all_equal(
+    t: Translator, target: Py, current: Py, tolerance: float = 1.5e-8, *, check_attributes: bool = True
+) -> str:
+    """Where the two differ, R describes how, and Python says False."""
+    if any(x.is_text or x.is_factor for x in (target, current)):
+        return f"pd.DataFrame({target.array}).equals(pd.DataFrame({current.array}))"
+    return f"np.allclose({target}, {current}, rtol={tolerance}, atol=0, equal_nan=True)"

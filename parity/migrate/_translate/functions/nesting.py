@@ -78,9 +78,8 @@ def _group_modify(t: Translator, data: Py, functions: Dots) -> Py:
         f = Node("operator", "~", (f,))
 
     def results(inner: Translator, rows: Py) -> Py:
-        names = definitions.parameter_names(inner, f, ["x", "y"])
         takes_keys = Node("name", ".y") in f.walk() or (
-            f.is_call("function") and names[1] in map(t.script.variable, f.keys)
+            f.is_call("function") and len(f.keys) > 2 and f.keys[1] != "..."
         )
         keys = rows.to(f"{rows}[{list(data.traits.groups)}].head(1)")
         return definitions.applied(inner, f, [rows, keys][: 1 + takes_keys], others)

@@ -1,5 +1,6 @@
 """Finding, sorting and comparing the elements of vectors."""
 
+from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions.vectors import keywords
@@ -24,7 +25,9 @@ def _which_min(t: Translator, x: Py) -> Py:
 
 
 @translates("unique")
-def _unique(t: Translator, x: Py) -> Py:
+def _unique(t: Translator, x: Py, incomparables: Node | None = None) -> Py:
+    if incomparables is not None and not x.is_table:
+        raise UnsupportedError("`unique` has no translation with `incomparables`")
     return x.like(f"{x if x.is_table else x.series}.drop_duplicates()")
 
 
@@ -126,3 +129,15 @@ def _combinations(
     return t.knowing({"the combinations": t.py(chosen)}).translate(
         call_of("sapply" if simplify else "lapply", each)
     )
+
+
+@translates("findInterval")
+def _find_interval(t: Translator, x: Py, vec: Py) -> str:
+    return f"np.where(pd.isna({x}), np.nan, np.searchsorted({vec}, {x}, side='right'))"
+
+
+@translates("ntile")
+def _ntile(t: Translator, x: Py, n: int) -> str:
+    """The larger groups come first."""
+    sizes = f"[len(part) for part in np.array_split(np.arange({x.series}.count()), {n})]"
+    return f"{x.series}.rank(method='first').map(dict(enumerate(np.repeat(np.arange({n}) + 1, {sizes}), 1)))"

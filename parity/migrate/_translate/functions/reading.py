@@ -60,11 +60,11 @@ def _with_blanks(t: Translator, arguments: str, missing: list[str]) -> Py:
     return t.py(f"{start}{by_column})")
 
 
-def _headers(frame: pd.DataFrame) -> list[str]:
+def _headers(frame: pd.DataFrame, *, trims: bool = True) -> list[str]:
     """The names in the file. pandas numbers those that are blank or repeated."""
     stems = (re.sub(r"\.\d+$", "", name) for name in frame.columns)
     names = (stem if stem in frame.columns[:j] else frame.columns[j] for j, stem in enumerate(stems))
-    return ["" if name.startswith("Unnamed: ") else name.strip(" \t") for name in names]
+    return ["" if name.startswith("Unnamed: ") else name.strip(" \t" * trims) for name in names]
 
 
 def _texts_in(frame: Py) -> dict[str, "pd.Series[str]"]:
@@ -78,8 +78,8 @@ def _with_column(frame: Py, name: str, change: str) -> Py:
     )
 
 
-def _as_read(frame: Py, missing: list[str], *, trims: bool) -> Py:
-    """R looks past the spaces around a number, and takes T and F for logicals."""
+def _as_read(frame: Py, missing: list[str], *, trims: bool, logicals: str = "T|F|TRUE|FALSE") -> Py:
+    """R looks past the spaces around a number, and has its own words for logicals."""
     if trims and any((cells != cells.str.strip(" \t")).any() for cells in _texts_in(frame).values()):
         frame = frame.like(f"{frame}{_TRIMMED}" + f".replace({missing}, np.nan)" * bool(missing))
     for name, cells in _texts_in(frame).items():
@@ -87,7 +87,7 @@ def _as_read(frame: Py, missing: list[str], *, trims: bool) -> Py:
         if (len(given) < len(cells) or trims) and pd.to_numeric(given, errors="coerce").notna().all():
             frame = _with_column(frame, name, "pd.to_numeric({}, errors='coerce')")
             continue
-        if len(given) and given.isin(["T", "F", "TRUE", "FALSE"]).all():
+        if len(given) and given.str.fullmatch(logicals).all():
             frame = _with_column(frame, name, "{}.str[0].map({'T': True, 'F': False})")
     return frame
 
@@ -99,7 +99,7 @@ def _text_types(kinds: Mapping[Any, str]) -> str | None:
 
 
 def _with_types(frame: Py, kinds: Mapping[Any, str], factor: str) -> Py:
-    kinds = {x if isinstance(x, str) else frame.value.columns[x]: kind for x, kind in kinds.items()}
+    kinds = {name: kinds.get(name) or kinds.get(place, "") for place, name in enumerate(frame.value)}
     for name, kind in kinds.items():
         if kind == "factor":
             frame = _with_column(frame, name, factor)
@@ -157,7 +157,9 @@ def _base_reader(name: str, default_sep: str, default_dec: str = ".") -> None:
                 if colClasses.has_names
                 else dict(zip(places, cycle(colClasses.listed.value)))
             )
-        frame = _with_blanks(t, start + keywords(dtype=_text_types(kinds)), missing)
+        as_written = t.py(f"pd.read_csv({start}, dtype=str)").value
+        words = {x: "character" for x, cells in as_written.items() if cells.isin(["True", "False"]).any()}
+        frame = _with_blanks(t, start + keywords(dtype=_text_types(words | kinds)), missing)
         frame = (
             _with_types(frame, kinds, "base.factor({})")
             if kinds
@@ -242,6 +244,7 @@ def _readr(name: str, default_sep: str) -> None:
             t.py(f"{start}{keywords(dtype=_text_types(kinds))})"),
             missing,
             trims=trim_ws and not _text_types(kinds),
+            logicals="T|F|TRUE|FALSE|True|False",
         )
         mark = "." if decimal == "," else ","
         for column, cells in _texts_in(frame).items():  # readr takes the mark between thousands anywhere.
@@ -254,7 +257,7 @@ def _readr(name: str, default_sep: str) -> None:
             if kind.is_call("col_factor") and kind.parts:
                 frame = _with_column(frame, label, f"base.factor({{}}, {t.translate(kind.parts[0])})")
         if has_header:
-            names = tibble_names(_headers(frame.value))
+            names = tibble_names(_headers(frame.value, trims=trim_ws))
         else:
             names = (
                 col_names.listed.value
@@ -335,9 +338,11 @@ def _read_xlsx(
     return t.py(f"{frame}.set_index({frame.value.columns[0]!r}).rename_axis(None)") if rowNames else frame
 
 
-def _from_r(source: str) -> str:
-    """R counts the rows from 1, and the package `rdata` has NumPy's text for names."""
-    return f"{source}.rename(columns=str).reset_index(drop=True)"
+def _from_r(x: Py) -> str:
+    """R counts the rows from 1. The package `rdata` has NumPy's text for names, and xarray's matrices."""
+    if hasattr(x.value, "to_pandas"):
+        return f"{x}.to_pandas().rename(index=str{', columns=str' * (x.value.ndim == 2)})"
+    return f"{x}.rename(columns=str).reset_index(drop=True)" if x.is_table else x.source
 
 
 @translates("readRDS", "read_rds")
@@ -345,17 +350,14 @@ def _read_rds(t: Translator, file: Py) -> str:
     if t.script.folder / file.value in t.script.written:
         return f"pd.read_pickle({path_of(t, file)})"
     whole = t.py(f"rdata.read_rds({path_of(t, file)}, default_encoding='utf-8')")
-    return _from_r(whole.source) if whole.is_table else whole.source
+    return _from_r(whole)
 
 
 def load(t: Translator, file: Py) -> list[str]:
     """The statements for `load`, which makes a variable of each frame in the file."""
     whole = t.py(f"rdata.read_rda({path_of(t, file)}, default_encoding='utf-8')")
     sources = {str(name): t.py(f"{whole}[{str(name)!r}]") for name in whole.value}
-    return [
-        t.run(f"{t.script.variable(name)} = {_from_r(x.source) if x.is_table else x.source}")
-        for name, x in sources.items()
-    ]
+    return [t.run(f"{t.script.variable(name)} = {_from_r(x)}") for name, x in sources.items()]
 
 
 @translates("read_sav", "read_spss")

@@ -54,6 +54,12 @@ def _na_if(t: Translator, x: Py, y: Py) -> str:
     return f"{x.series}.mask(lambda values: values == {y})"
 
 
+@translates("near")
+def _near(t: Translator, x: Node, y: Node, tol: float = 2**-26) -> Py:
+    distance = Node("call", "abs", (Node("operator", "-", (x, y)),))
+    return t.translate(Node("operator", "<", (distance, Node("constant", tol))))
+
+
 @translates("between")
 def _between(t: Translator, x: Node, left: Node, right: Node) -> Py:
     ends = (Node("operator", ">=", (x, left)), Node("operator", "<=", (x, right)))

@@ -51,6 +51,13 @@ def _summary(name: str) -> None:
         if name == "var" and x.flat is not x.vector and x.vector.value.ndim == 2:
             return f"np.cov({x}, rowvar=False)"
         x = x.flat
+        if x.is_series and x.is_logical and name in ("sum", "mean"):  # A count, or a share.
+            if conditions.is_never_missing(values[0][1]) or (na_rm and name == "sum"):
+                return f"{conditions.where(t, values[0][1]).flat}.{name}()"
+            if x.value.dtype == "boolean":
+                return f"{x}.{name}({'' if na_rm else 'skipna=False'})"
+        if x.is_text and name in ("min", "max"):
+            return f"{x.factor}.cat.categories[{0 if name == 'min' else -1}]"
         if x.is_series and not x.is_text:
             return f"{numbers(x)}.{SUMMARIES[name]}({'' if na_rm else 'skipna=False'})"
         return f"np.{'nan' * na_rm}{SUMMARIES[name]}({numbers(x)}{', ddof=1' * (name in ('sd', 'var'))})"

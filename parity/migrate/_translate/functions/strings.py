@@ -2,6 +2,7 @@
 
 import re
 
+from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions.vectors import keywords
@@ -260,3 +261,23 @@ def _grep(
         if value
         else t.py(f"np.flatnonzero({found})", counts_from_zero=True)
     )
+
+
+@translates("regexpr")
+def _first_match(t: Translator, pattern: Py, text: Py, fixed: bool = False) -> str:
+    """The place of the first match, or −1."""
+    place = f"found.start() + 1 if (found := re.search({_pattern(t, pattern, fixed)}, text)) else -1"
+    return f"{_texts(text)}.map(lambda text: {place}, na_action='ignore')"
+
+
+@translates("regmatches")
+def _matches(t: Translator, x: Py, m: Node) -> str:
+    if not (m.is_call("regexpr") or m.is_call("gregexpr")):
+        raise UnsupportedError("`regmatches` has a translation only around the search itself")
+    pattern = t.translate(m.parts[0])
+    return f"{_str_extract(t, x, pattern)}.dropna()" if m.is_call("regexpr") else _extract_all(t, x, pattern)
+
+
+@translates("str_extract_all")
+def _extract_all(t: Translator, string: Py, pattern: Py) -> str:
+    return f"[[found[0] for found in re.finditer({_pattern(t, pattern)}, text)] for text in {_texts(string)}]"

@@ -131,3 +131,13 @@ def _clean_names(t: Translator, dat: Py) -> Py:
         f"{stem}_{stems[: i + 1].count(stem)}" if stem in stems[:i] else stem for i, stem in enumerate(stems)
     ]
     return renamed(dat, names)
+
+
+@translates("extract")
+def _extract(
+    t: Translator, data: Py, col: Node, into: Py, regex: str = "([A-Za-z0-9]+)", remove: bool = True
+) -> Py:
+    (name,), new, rows = selecting.columns(t, data, col), into.listed.value, selecting.row_variable(t)
+    pieces = f"{rows}[{name!r}].str.extract({regex!r}).set_axis({new}, axis=1)"
+    order = _in_place_of(data, [name], new if remove else [name, *new], remove)
+    return data.like(f"{data}.pipe(lambda {rows}: {rows}.assign(**{pieces}))[{order}]")

@@ -8,9 +8,9 @@ import pandas as pd
 from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py
-from parity.migrate._translate.table import Dots, translates
+from parity.migrate._translate.table import Dots, call_of, translates
 from parity.migrate._translate.translator import Translator
-from parity.r._internal import Node
+from parity.r._internal import EMPTY, Node
 
 
 def keywords(**arguments: Py | str | bool | None) -> str:
@@ -50,7 +50,7 @@ def _combine(t: Translator, parts: Dots) -> str:
         return _joined_lists(named)
     if any(label for label, _ in named):
         return _named_values(named)
-    if len(values) == 1:
+    if len(values) == 1 and not (values[0].is_literal and values[0].is_scalar):
         return values[0].flat.source
     if values and all((x.has_names and x.is_series) or x.is_factor for x in values):
         joined = f"pd.concat([{', '.join(str(x.series) for x in values)}])"
@@ -261,6 +261,8 @@ def _names(t: Translator, x: Node) -> str:
 def masked(x: Py, mask: Py, new: Py) -> str:
     """With one new value where a condition holds. A column of text takes it as text."""
     whole, new = x if x.is_table else x.series, new.scalar
+    if whole.is_series and new.is_text and not (whole.is_text or whole.is_factor):
+        whole = whole.text
     if whole.is_text and not new.is_text and new.source != "np.nan":
         new = new.text if whole.is_series else new
     if not whole.is_table or new.source == "np.nan" or not (whole.is_text or new.is_text):
@@ -297,3 +299,15 @@ def _make_names(t: Translator, names: Py, unique: bool = False) -> str:
 @translates("make.unique")
 def _make_unique(t: Translator, names: Py, sep: Py | None = None) -> str:
     return f"base.make_unique({names}{keywords(sep=sep)})"
+
+
+@translates("structure")
+def _structure(t: Translator, x: Py, *, names: Py) -> str | Py:
+    return _set_names(t, x, names)
+
+
+@translates("replicate")
+def _replicate(t: Translator, n: Node, expr: Node, simplify: Node | None = None) -> Py:
+    each = Node("call", "function", (EMPTY, expr), ("repetition", ""))
+    options = [("simplify", simplify)] if simplify else []
+    return t.translate(call_of("sapply", [("", Node("call", "seq_len", (n,))), ("", each), *options]))
