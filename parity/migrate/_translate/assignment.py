@@ -1,5 +1,7 @@
 """Translate an assignment to a part of a variable, such as `d$x[i] <- 0` or `names(d) <- labels`."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from parity.errors import UnsupportedError
@@ -19,6 +21,13 @@ def to_part(t: Translator, target: Node, value: Node) -> list[str]:
     variable = t.translate(Node("name", root_of(target))).source
     target, value = _simpler(target, value)
     lines = _lines(t, target, t.translate(value))
+    part = target.parts[0]
+    while part.parts and part.parts[0].parts:
+        part = part.parts[0]
+    if part.value in ("$", "[[") and t.py(variable).is_list and not t.py(variable).is_result:
+        with suppress(UnsupportedError):  # Another variable may hold the same frame.
+            if (element := t.translate(part)).is_table:
+                lines.insert(0, f"{element.source} = {element}.copy()")
     return [t.run(tidy(line), changes=variable) for line in lines]
 
 
@@ -43,7 +52,9 @@ def _lines(t: Translator, target: Node, new: Py) -> list[str]:
     if target.is_call("dimnames"):
         whole, axes = t.translate(target.parts[0]), new if isinstance(new.value, list) else f"{new}.values()"
         return [f"{whole.source} = pd.DataFrame({whole.array}, *{axes})"]
-    if target.is_call("diag") and not (whole := t.translate(target.parts[0])).is_table:
+    if target.is_call("diag"):
+        if (whole := t.translate(target.parts[0])).is_table:
+            return [f"{whole.source} = {whole}.mask(np.eye(len({whole}), dtype=bool), {new.scalar})"]
         return [f"{whole}[np.diag_indices_from({whole})] = {new.simplest.array}"]
     if target.kind != "subscript":
         raise UnsupportedError(f"`{target.value}<-` has no translation")
@@ -79,11 +90,19 @@ def _all_but(whole: Py, left_out: Subscript) -> Subscript:
 
 def _fitted(old: Py, new: Py) -> tuple[Py, Py]:
     """Both in the one type that R gives a vector to hold its new values. pandas and NumPy must be told."""
+    if (
+        old.is_factor
+        and new.is_literal
+        and new.is_scalar
+        and new.text.value not in old.series.value.cat.categories
+    ):
+        return old, new.to("np.nan")  # R warns that it is no level.
     if old.is_factor:
         return old, new if new.is_text or new.is_factor or new.source == "np.nan" else new.text
-    if new.is_text or new.is_factor:
+    new = new.codes
+    if new.is_text:
         is_narrow = isinstance(old.value, np.ndarray) and old.value.dtype.kind == "U"
-        return old.to(f"{old}.astype(object)") if is_narrow else old.text, new.codes
+        return old.to(f"{old}.astype(object)") if is_narrow else old.text, new
     if old.is_text:
         return old, new if new.source == "np.nan" else new.text
     if isinstance(old.value, list):
@@ -168,6 +187,11 @@ def _with_copy(frame: Py) -> Scope:
     return scope
 
 
+def _is_all_text(new: Py) -> bool:
+    """As `c` makes a row, and `list` does not."""
+    return not new.is_table and not new.is_list and all(isinstance(x, str | None) for x in new.listed.value)
+
+
 def _row_labels(frame: Py, rows: Subscript) -> str:
     rows = _all_but(frame, rows) if rows.kind == "but" else rows
     is_new = rows.kind == "positions" and rows.is_single and frame.to(rows.source).value >= len(frame.value)
@@ -178,16 +202,19 @@ def _cells(frame: Py, rows: Subscript, names: str, new: Py) -> list[str]:
     labels = _row_labels(frame, rows)
     new = new.simplest if new.size != 1 else new.scalar
     lines = [f"{frame}.loc[{labels}, {names}] = {new if isinstance(new.value, list) else new.array}"]
+    if names == ":" and rows.is_single and labels == rows.source and not _is_all_text(new):
+        return [f"{frame}.loc[{labels}] = {new.to(f'{new}.iloc[0]') if new.is_table else new}"]
     if names == ":" or not frame.to(names).is_scalar:
         try:
             exec(lines[0], _with_copy(frame))
         except TypeError:  # The values do not fit the types of the columns.
             whole = frame.source
             lines = [f"{whole} = {whole}.astype(object)", *lines, f"{whole} = {whole}.infer_objects()"]
-        if new.is_text and not new.is_list and names == ":":  # A vector of text turns every column into text.
+        if _is_all_text(new) and names == ":":  # A vector of text turns every column into text.
             return [f"{frame.source} = base.as_character({frame})", f"{frame}.loc[{labels}, :] = {new}"]
         return lines
     if frame.to(names).value not in frame.value:  # R recycles the first value of a new column.
+        lines = [f"{frame}.loc[{labels}, {names}] = {new.codes.array}"] if new.is_factor else lines
         return [f"{frame}[{names}] = {new}"] if rows.source == "0" and len(frame.value) else lines
     column = frame.to(f"{frame}[{names}]")
     old, new = _fitted(column, new)

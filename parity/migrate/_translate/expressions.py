@@ -236,6 +236,8 @@ class Py:
             return self
         if self.size != 1:
             raise UnsupportedError("it uses several values where one is wanted")
+        if self.traits.is_counts:
+            return self.to(self.source).scalar
         if isinstance(self.value, list):
             return self.like(f"{self}[0]")
         if self.source.endswith(".iloc[:, 0]"):

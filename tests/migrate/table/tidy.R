@@ -45,3 +45,43 @@ per_arm <- d %>% group_by(arm) %>% nest() %>% mutate(row = purrr::map(data, ~ ti
 by_size <- metafor::rma(e1 / n1, 1 / n1, mods = ~ n2, data = d)
 of_model <- broom::tidy(by_size, conf.int = TRUE)
 of_line <- broom::tidy(lm(e1 ~ n1, data = d))
+
+# A tibble keeps one column as a frame, and a column may be named `d`.
+one_column <- d[, "e1"]
+pair <- cbind(d[, 4], d[, 6])
+differences <- d %>% mutate(d = e1 - e2, near = near(d, 3), .keep = "unused") %>% select(-1)
+typed <- readr::read_csv("trials.csv", col_names = letters[1:8], skip = 1, col_types = "c_fdddd_")
+name <- "e1"
+computed <- d %>% mutate("{name}_share" := .data[[name]] / n1, rows = nrow(.)) %>% rename_with(toupper, starts_with("n"))
+mean_by <- function(data, group, column) data %>% group_by({{ group }}) %>% summarise(mean = mean(.data[[column]]))
+by_arm <- mean_by(d, arm, "e1")
+by_notes <- mean_by(d, notes, "e2")
+older <- d %>% filter_at(vars(e1, year), all_vars(!is.na(.))) %>% summarise_at(vars(e1, e2), list(low = min, high = max))
+ranked <- d %>% mutate(rank = dense_rank(desc(e1)), half = ntile(e1, 2), before = lag(e1, default = 0)) %>% top_n(3, n1)
+ends <- d %>% group_by(late = year > 2000) %>% fill(notes, .direction = "downup") %>% slice_tail(n = 1) %>% add_tally()
+factors <- d %>% transmute(arm = forcats::fct_collapse(arm, early = c("a", "B")), common = forcats::fct_infreq(arm))
+texts <- d %>% transmute(
+  both = stringr::str_c(study, notes, sep = "_"), padded = stringr::str_pad(e1, 3, pad = "0"),
+  start = stringr::str_split_fixed(study, "e", 2)[, 1], vowels = stringr::str_count(study, stringr::regex("[aeiou]", ignore_case = TRUE))
+)
+
+by_group <- d %>% pivot_longer(e1:n2, names_to = c(".value", "group"), names_pattern = "(.)(.)")
+by_study <- by_group %>% pivot_wider(names_from = group, values_from = c(e, n), names_sep = ".")
+averaged <- by_group %>% pivot_wider(id_cols = arm, names_from = group, values_from = e, values_fn = mean)
+filled <- d %>% count(arm, large = n1 > 400) %>% complete(arm, large, fill = list(n = 0))
+sorted <- filled %>% spread(large, n)
+cases <- filled %>% uncount(n)
+grid <- expand_grid(rho = c(0.8, 0.2), arm = arms) %>% right_join(doses, by = c("arm" = "kind")) %>% tibble::rowid_to_column()
+parts <- d %>% tidyr::extract(study, c("initial", "rest"), "(.)(.*)") %>% add_row(e1 = 0, .before = 1)
+lookup <- counted %>% count(arm) %>% tibble::deframe() %>% tibble::enframe()
+
+library(purrr)
+sizes <- map(c("a", "c"), ~ filter(d, arm == .) %>% select(n1, n2) %>% as.matrix() %>% t(.))
+totals <- c("e1", "e2") %>% set_names() %>% map_dfr(~ list(total = sum(d[[.x]])), .id = "column")
+risks <- pmap_dbl(list(d$e1, d$n1), function(events, size) events / size)
+tagged <- imap_chr(keep(d, is.numeric), ~ paste(.y, max(.x)))
+rejoined <- list(select(d, study, e1), NULL, select(d, study, e2)) %>% compact() %>% reduce(left_join, by = "study")
+standard_error <- function(a) metafor::rma(yi, vi, data = filter(effects, arm == a), method = "EE")$se
+errors <- map_dbl(c("a", "none"), possibly(standard_error, otherwise = NA))
+models <- as_tibble(effects) %>% nest(data = -arm) %>%
+  mutate(fit = map(data, ~ metafor::rma(yi, vi, data = .x, method = "EE")), se = map_dbl(fit, "se")) %>% pull(se)

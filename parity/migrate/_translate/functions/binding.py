@@ -25,6 +25,13 @@ def _of_one_type(t: Translator, parts: Dots) -> list[tuple[str, Py]]:
     return list(zip(names, values, strict=True))
 
 
+def _with_own_names(t: Translator, parts: list[tuple[str, Py]]) -> str:
+    """Side by side. Where no part has a name, the columns are numbered."""
+    is_nameless = not any(name or x.is_table for name, x in parts)
+    numbered: list[Any] = list(enumerate(x for _, x in parts))
+    return side_by_side(t, numbered if is_nameless else parts).source
+
+
 def _is_frame(x: Py) -> bool:
     return x.is_frame or x.is_result
 
@@ -43,7 +50,7 @@ def _cbind(t: Translator, columns: Dots) -> Py:
     if any(name or x.has_names or x.is_table for name, x in named) and not any(
         np.ndim(x.value) == 2 and not x.is_table for _, x in named
     ):
-        return t.py(side_by_side(t, named).source, is_matrix=True)
+        return t.py(_with_own_names(t, named), is_matrix=True)
     listed = ", ".join(str(x) for _, x in parts)
     is_ragged = any(x.is_scalar for _, x in parts)
     return t.py(f"np.column_stack({f'np.broadcast_arrays({listed})' if is_ragged else f'[{listed}]'})")
@@ -129,7 +136,7 @@ def _rbind(
             return t.py(f"pd.concat({both}, ignore_index=True)", is_matrix=True)
         return t.py(f"np.vstack([{rest}] if {first} is None or not len({first}) else [{first}, {rest}])")
     if any(name or x.has_names for name, x in parts) and not any(x.is_matrix for _, x in parts):
-        return t.py(f"{side_by_side(t, [(name, x.vector) for name, x in parts])}.T", is_matrix=True)
+        return t.py(f"{_with_own_names(t, [(name, x.vector) for name, x in parts])}.T", is_matrix=True)
     return t.py(f"np.vstack([{', '.join(str(x) for _, x in parts)}])")
 
 

@@ -78,3 +78,10 @@ def _tabulate(t: Translator, bin: Py, nbins: Py | None = None) -> str:
         if nbins is None
         else f"np.bincount({values}, minlength={nbins} + 1)[1:{nbins} + 1]"
     )
+
+
+@translates("ftable")
+def _flat_table(t: Translator, x: Py) -> Py:
+    if not (x.traits.is_counts and x.is_table):
+        raise UnsupportedError("`ftable` has a translation only for a table of two variables")
+    return x

@@ -36,7 +36,7 @@ def as_frame(x: Py, prefix: str = "V") -> Py:
 def _as_columns(label: str, x: Py, prefix: str) -> Py:
     """A named table of several columns puts its name before theirs."""
     is_column = x.is_matrix and x.value.shape[1] == 1 and not x.traits.is_counts
-    if is_column and (label or not x.is_table):
+    if is_column and (label or not x.is_table or not isinstance(x.value.columns[0], str)):
         return x.simplest.vector
     if not (x.is_table or x.is_matrix or isinstance(x.value, Mapping) or (x.traits.is_counts and prefix)):
         return x if isinstance(x.value, list) else x.simplest.vector

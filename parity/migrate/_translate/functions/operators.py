@@ -27,7 +27,11 @@ def numbers(x: Py) -> Py:
 def _arithmetic(mark: str) -> None:
     def combined(left: Py, right: Py) -> Py:
         left, right = conditions.paired(numbers(left), numbers(right))
-        return left.to(f"{left} {_ARITHMETIC[mark]} {right}", is_matrix=left.is_matrix or right.is_matrix)
+        source, is_counts = (
+            f"{left} {_ARITHMETIC[mark]} {right}",
+            left.traits.is_counts or right.traits.is_counts,
+        )
+        return left.to(source, is_matrix=left.is_matrix or right.is_matrix, is_counts=is_counts)
 
     @translates(mark)
     def spelling(t: Translator, operands: Dots) -> Py:

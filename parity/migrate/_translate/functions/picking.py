@@ -20,7 +20,8 @@ def _component(t: Translator, whole: Node, name: Node) -> Py:
     """R also takes the start of a name, if only one begins so. dplyr's `.env` holds what is no column."""
     if whole == Node("name", ".env"):
         return replace(t, frame=None).translate(Node("name", name.value))
-    x = t.translate(whole)
+    is_hidden = whole.kind == "name" and t.is_column(whole.value) and t.translate(whole).value.dtype != object
+    x = (replace(t, frame=None) if is_hidden else t).translate(whole)  # A plain column has no parts.
     wanted = name.value
     if isinstance(x.value, Exception) and wanted == "message":
         return t.py(f"str({x})")

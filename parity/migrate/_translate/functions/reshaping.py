@@ -189,3 +189,27 @@ def _expand_base_grid(
     )
     grid = f"{_grid(dict(reversed(columns.items())))}[{list(columns)}]"
     return grid + f".astype({{{kinds}}})" * bool(kinds and stringsAsFactors)
+
+
+@translates("reshape")
+def _reshape(
+    t: Translator,
+    data: Py,
+    *,
+    direction: str,
+    idvar: Py,
+    timevar: Py,
+    v_names: Py | None = None,
+    sep: str = ".",
+) -> str:
+    """Of several rows for one cell, R takes the first."""
+    keys, times = idvar.listed.value, timevar.scalar.value
+    others = [name for name in data.value if name not in (*keys, times)]
+    values = others if v_names is None else v_names.listed.value
+    if direction != "wide" or len(values) != 1:
+        raise UnsupportedError("`reshape` has a translation only for widening one column")
+    first = data.like(f"{data}.drop_duplicates({[*keys, times]})")
+    options = keywords(
+        names_from=repr(times), values_from=repr(values[0]), names_prefix=repr(values[0] + sep)
+    )
+    return first.through("tidyr.pivot_wider", options).source

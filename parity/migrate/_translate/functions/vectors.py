@@ -311,3 +311,9 @@ def _replicate(t: Translator, n: Node, expr: Node, simplify: Node | None = None)
     each = Node("call", "function", (EMPTY, expr), ("repetition", ""))
     options = [("simplify", simplify)] if simplify else []
     return t.translate(call_of("sapply", [("", Node("call", "seq_len", (n,))), ("", each), *options]))
+
+
+@translates("as.Date")
+def _as_date(t: Translator, x: Py, format: Py | None = None) -> str:
+    dates = f"pd.to_datetime({x if x.is_scalar else x.series}{keywords(format=format)}, errors='coerce')"
+    return f"{dates}{'' if x.is_scalar else '.dt'}.normalize()"
