@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from parity.errors import InputError
+from parity.r._data.factors import factor
 from parity.r._data.text import paste
 from parity.r._objects.twin import twin
 
@@ -130,7 +131,7 @@ def complete(data: pd.DataFrame, *columns: Names, fill: Mapping[str, Any] | None
         seen = data[_listed(names)].drop_duplicates()
         if isinstance(names, str) and isinstance(dtype := data[names].dtype, pd.CategoricalDtype):
             seen = pd.concat([seen, pd.DataFrame({names: pd.Series(dtype.categories, dtype=dtype)})])
-        grid = grid.merge(seen.drop_duplicates().sort_values(_listed(names)), how="cross")
+        grid = grid.merge(seen.drop_duplicates().sort_values(_listed(names), key=factor), how="cross")
     return grid.merge(data, how="left").fillna(dict(fill or {}))
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,8 @@ def as_character(x: Any) -> Any:
     ['1', '0.3', 'TRUE']
     """
     cells = np.asarray(x, dtype=object)
-    text = np.where(pd.isna(cells.ravel()), np.array(None), vectors.texts(cells.ravel()))
+    values = [str(v).removesuffix(" 00:00:00") if isinstance(v, pd.Timestamp) else v for v in cells.flat]
+    text = np.where(pd.isna(cells.ravel()), np.array(None), vectors.texts(values))
     if isinstance(x, pd.DataFrame):
         return pd.DataFrame(text.reshape(x.shape), x.index, x.columns)
     return beside(text, x) if cells.ndim == 1 else text.reshape(cells.shape)[()]
@@ -116,10 +118,10 @@ def format(
     cells = np.asarray(x, dtype=object)
     values, texts = cells.ravel().tolist(), vectors.texts(cells.ravel())
     is_text = vectors.is_text(cells)
-    is_number = [isinstance(v, float | int) and not isinstance(v, bool) and math.isfinite(v) for v in values]
+    is_number = [isinstance(v, Real) and not isinstance(v, bool) and math.isfinite(v) for v in values]
     if any(is_number) and not is_text:
         numbers = [value for value, counts in zip(values, is_number, strict=True) if counts]
-        is_whole = all(isinstance(number, int) for number in numbers)
+        is_whole = all(isinstance(number, Integral) for number in numbers)
         notation = False if is_whole and scientific is None else scientific
         form = _common_format(numbers, int(digits), int(nsmall), notation, "," * bool(big_mark))
         texts = [

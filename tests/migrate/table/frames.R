@@ -24,7 +24,7 @@ tallies <- tabulate(r$a + 1, 3)
 agreeing <- c(sum(r$a == r$b), sum(d$year > 1994, na.rm = TRUE), mean(d$arm %in% "a"))
 
 # Binding and merging
-flipped <- as.data.frame(t(r[1:3, ]))
+flipped <- as.data.frame(t(r))
 as_text <- t(d[1:3, c("arm", "e1")])
 coded <- data.matrix(d[, c("arm", "e1")])
 mixed <- as.data.frame(cbind(d$arm, d$e1))

@@ -79,7 +79,7 @@ library(purrr)
 sizes <- map(c("a", "c"), ~ filter(d, arm == .) %>% select(n1, n2) %>% as.matrix() %>% t(.))
 totals <- c("e1", "e2") %>% set_names() %>% map_dfr(~ list(total = sum(d[[.x]])), .id = "column")
 risks <- pmap_dbl(list(d$e1, d$n1), function(events, size) events / size)
-tagged <- imap_chr(keep(d, is.numeric), ~ paste(.y, max(.x)))
+tagged <- imap_chr(keep(d, is.numeric), ~ paste(.y, max(.x, na.rm = TRUE)))
 rejoined <- list(select(d, study, e1), NULL, select(d, study, e2)) %>% compact() %>% reduce(left_join, by = "study")
 standard_error <- function(a) metafor::rma(yi, vi, data = filter(effects, arm == a), method = "EE")$se
 errors <- map_dbl(c("a", "none"), possibly(standard_error, otherwise = NA))

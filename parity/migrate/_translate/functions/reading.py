@@ -237,6 +237,11 @@ def _readr(name: str, default_sep: str) -> None:
             comment=repr(comment) if comment else None,
             na_values=repr(missing),
         )
+        if col_names and not has_header:
+            places = range(1, t.py(f"{start})").value.shape[1] + 1)
+            start += keywords(
+                names=col_names.listed if col_names.is_text else repr([f"X{j}" for j in places])
+            )
         frame, kinds = t.py(f"{start})"), _column_types(t, col_types)
         if default := kinds.pop(".default", None):
             kinds = dict.fromkeys(frame.value, default) | kinds
@@ -256,14 +261,7 @@ def _readr(name: str, default_sep: str) -> None:
         for label, kind in arguments_of(col_types) if col_types else ():
             if kind.is_call("col_factor") and kind.parts:
                 frame = _with_column(frame, label, f"base.factor({{}}, {t.translate(kind.parts[0])})")
-        if has_header:
-            names = tibble_names(_headers(frame.value, trims=trim_ws))
-        else:
-            names = (
-                col_names.listed.value
-                if col_names and col_names.is_text
-                else [f"X{j + 1}" for j in frame.value]
-            )
+        names = tibble_names(_headers(frame.value, trims=trim_ws))
         frame = t.py(renamed(frame, names).source, is_tibble=True)
         return frame if col_select is None else selecting.chosen(t, frame, [("", col_select)])
 

@@ -172,7 +172,7 @@ def _expand_grid(t: Translator, parts: Dots) -> str:
 def _crossing(t: Translator, parts: Dots) -> str:
     return _grid(
         {
-            label or str(x): t.py(f"{t.translate(x).series}.drop_duplicates().sort_values()")
+            label or str(x): t.py(f"{t.translate(x).series}.drop_duplicates().sort_values(key=base.factor)")
             for label, x in parts
         }
     )

@@ -176,11 +176,16 @@ def _lengths(t: Translator, x: Node) -> Py:
     return t.translate(Node("call", "sapply", (x, Node("name", "length"))))
 
 
+def _is_any_column(t: Translator, x: Py) -> bool:
+    """Whether it is a function's variable, which may hold a column of another type the next time."""
+    return t.outermost is not None and x.is_name and x.is_series
+
+
 @translates("as.numeric", "as.double")
 def _as_numeric(t: Translator, x: Py) -> str | Py:
     if x.is_factor:
         return x.codes
-    if x.is_text:
+    if x.is_text or (_is_any_column(t, x) and not x.is_logical and not x.has_names):
         return f"pd.to_numeric({x if x.is_scalar else x.series}, errors='coerce')"
     if x.is_frame or x.is_list:
         return _as_numeric(t, _unlist(t, x))
@@ -211,6 +216,8 @@ def _as_logical(t: Translator, x: Py) -> str | Py:
 @translates("as.character")
 def _as_character(t: Translator, x: Py) -> str | Py:
     x = x.simplest
+    if _is_any_column(t, x):
+        return f"base.as_character({x})"
     return f"base.paste({x}.iloc[0])" if x.is_frame else x.flat.text if x.is_matrix else x.text
 
 
