@@ -127,7 +127,10 @@ class CallChecker:
             )
         if step.draws:
             given = [*args, *(kwargs[label] for label in sorted(kwargs))]
-            if len(given) != len(first.arguments) or not all(map(same_argument, given, first.arguments)):
+            columns = {about.get("symbol") for about in first.traced.arguments}  # Those of the model's data.
+            pairs = zip(given, first.arguments, strict=False)
+            is_same = all(same_argument(a, b) or (isinstance(a, str) and a in columns) for a, b in pairs)
+            if len(given) != len(first.arguments) or not is_same:
                 raise UnsupportedError("its translation gives the plot other arguments than R did")
             return self._accept(Made(function, first), first.result)
         args, kwargs = self._with_our_numbers(step, args, kwargs)

@@ -99,6 +99,8 @@ def is_same(ours: Any, node: Encoded, results: Mapping[int, Any]) -> bool:
     """`results` are Python's results of the calls to twins, by their numbers."""
     if marker(node, RESULT):
         return any(ours is results[number] for number in calls_behind(node, results))
+    if marker(node, OTHER) == "error":
+        return isinstance(ours, Exception)
     ours = _proved_parts(ours)
     if node is None or (isinstance(node, dict) and not node["values"] and node["type"] != "data.frame"):
         return ours is None or (

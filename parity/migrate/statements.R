@@ -22,6 +22,7 @@ keep <- function(x) {
 portable <- function(x) {
   ids <- if (inherits(x, "blup.meta") || !is.data.frame(x) && !is.atomic(x)) utils::gethash(equal_results, x)
   if (!is.null(ids)) return(list(`(result)` = as.list(ids)))
+  if (inherits(x, c("try-error", "error"))) return(list(`(other)` = "error"))
   if (inherits(x, "formula")) return(text(x))
   if (class(x)[1] == "summary.aov") x <- x[[1]]
   if (inherits(x, "vctrs_list_of")) x <- lapply(x, identity)

@@ -14,7 +14,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   results <- list()
   readings <- new.env()
   busy <- FALSE
-  without_twin <- NULL # The latest call that has no twin.
+  without_twin <- NULL # The latest call that has no twin, in a package whose plots are no results of an analysis.
   script <- NULL
   statement <- NULL
   loops <- NULL
@@ -181,8 +181,10 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   # Whether to capture the call that is under way. One that has no twin is only noted.
   wanted <- function(about, frame, caller) {
     if (busy || !by_user(frame, caller)) return(FALSE)
-    if (!about$has_twin) without_twin <<- list(id = note(about, sys.call(frame), caller), frame = sys.frame(frame))
-    about$has_twin
+    if (about$has_twin) return(TRUE)
+    id <- note(about, sys.call(frame), caller)
+    if (!about$package %in% c("metafor", "meta")) without_twin <<- list(id = id, frame = sys.frame(frame))
+    FALSE
   }
 
   traced <- function(original, package, name, method) {
@@ -270,7 +272,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     made <- seq_along(calls)[seq_along(calls) > before]
     names(made) <- keys[made]
     has_numbers <- is_shown && !is.function(value) && !inherits(value, c("gg", "trellis")) &&
-      (!is.character(value) || any(grepl("[0-9]", value)))
+      (!is.character(value) || any(grepl("[0-9]", value)) && !inherits(value, "summaryDefault")) # That lists lengths.
     list(is_shown = is_shown, outputs = outputs_of(parsed[[1]], statement[1], has_numbers, script, made, is_model))
   }
 

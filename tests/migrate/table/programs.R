@@ -128,3 +128,8 @@ show(sized)
 
 # Equal calls give equal results
 twice <- lapply(1:2, function(i) rma(yi, vi, data = d, method = "EE"))
+
+# A column of the model's data, and an error that is kept
+forest(sized, order = n1)
+failed <- try(rma(yi, vi, data = d[d$n1 < 0, ]), silent = TRUE)
+if (inherits(failed, "try-error")) print("No studies")

@@ -84,8 +84,10 @@ def _format(
 
 
 @translates("percent")
-def _percent(t: Translator, x: Py, accuracy: float) -> str:
-    decimals = max(0, -math.floor(math.log10(accuracy)))
+def _percent(t: Translator, x: Py, accuracy: float | None = None) -> str:
+    if accuracy is None and not is_single(x):
+        raise UnsupportedError("`percent` has no translation for several numbers without `accuracy`")
+    decimals = max(0, -math.floor(math.log10(accuracy or 1)))
     return f"base.sprintf({f'%.{decimals}f%%'!r}, 100 * {x.simplest.vector})"
 
 
