@@ -131,5 +131,5 @@ twice <- lapply(1:2, function(i) rma(yi, vi, data = d, method = "EE"))
 
 # A column of the model's data, and an error that is kept
 forest(sized, order = n1)
-failed <- try(rma(yi, vi, data = d[d$n1 < 0, ]), silent = TRUE)
+for (least in c(0, 1e6)) failed <- try(rma(yi, vi, data = d[d$n1 > least, ], method = "EE"), silent = TRUE)
 if (inherits(failed, "try-error")) print("No studies")
