@@ -28,6 +28,7 @@ PRINTED = 1e-6
 _TOKEN = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|([^\W\d_]+)")
 _ROW_NUMBER = re.compile(r"(?<=\[)\d+(?=[,\]])")
 _LINE_ENDS = re.compile(r"[\r\n]+")
+_NAN = re.compile(r"\b(nan|NaN)\b")
 _MISSING = ("na", "nan", "none")
 
 
@@ -75,13 +76,16 @@ def _same_vector(ours: Any, node: Encoded) -> bool:
 
 
 def _same_cell(ours: Scalar, theirs: Scalar) -> bool:
-    """R's readers change the ends of lines within text, and spell a number among text with 17 digits."""
+    """R's readers change the ends of lines within text, and spell a number among text with 17 digits.
+
+    Where an f-string has a missing number, it says nan, and R says NA.
+    """
     if not (isinstance(ours, str) and isinstance(theirs, str)):
         return is_close(ours, theirs)
     with suppress(ValueError):
         if len(theirs) > 15 and "." in theirs:
             return float(ours) == float(theirs)
-    return _LINE_ENDS.split(ours) == _LINE_ENDS.split(theirs)
+    return _LINE_ENDS.split(_NAN.sub("NA", ours)) == _LINE_ENDS.split(_NAN.sub("NA", theirs))
 
 
 def _plain(value: Any) -> Scalar:
@@ -109,6 +113,8 @@ def is_same(ours: Any, node: Encoded, results: Mapping[int, Any]) -> bool:
     if not isinstance(node, dict) or node["type"] not in ("list", "data.frame"):
         return not isinstance(ours, RList) and ours is not None and _same_vector(ours, node)
     if node["type"] == "data.frame":
+        if node["nrow"] == len(node["names"]) == 1 and np.isscalar(ours):  # One cell of a tibble.
+            return is_same(ours, node["values"][0], results)
         if (
             not isinstance(ours, pd.DataFrame)
             or list(ours.columns) != node["names"]

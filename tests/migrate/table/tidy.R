@@ -25,6 +25,8 @@ stacked <- bind_rows(first = head(d, 2), last = tail(d, 1), .id = "end")
 named <- d %>% mutate(tag = stringr::str_replace(study, "[aeiou]", "_")) %>% filter(stringr::str_detect(notes, "x|y"))
 
 effects <- metafor::escalc("OR", ai = e1, n1i = n1, ci = e2, n2i = n2, data = d)
+common <- meta::metagen(yi, sqrt(vi), data = effects, random = FALSE, method.tau = "DL", method.tau.ci = "")
+without_a <- update(common, subset = (arm != "a"))
 pooled <- effects %>% group_by(arm) %>% summarise(estimate = coef(metafor::rma(yi, vi, method = "DL")))
 knitr::kable(pooled, digits = 2)
 
@@ -48,6 +50,7 @@ of_line <- broom::tidy(lm(e1 ~ n1, data = d))
 
 # A tibble keeps one column as a frame, and a column may be named `d`.
 one_column <- d[, "e1"]
+one_cell <- d[2, "e1"]
 pair <- cbind(d[, 4], d[, 6])
 differences <- d %>% mutate(d = e1 - e2, near = near(d, 3), .keep = "unused") %>% select(-1)
 typed <- readr::read_csv("trials.csv", col_names = letters[1:8], skip = 1, col_types = "c_fdddd_")
@@ -79,7 +82,7 @@ library(purrr)
 sizes <- map(c("a", "c"), ~ filter(d, arm == .) %>% select(n1, n2) %>% as.matrix() %>% t(.))
 totals <- c("e1", "e2") %>% set_names() %>% map_dfr(~ list(total = sum(d[[.x]])), .id = "column")
 risks <- pmap_dbl(list(d$e1, d$n1), function(events, size) events / size)
-tagged <- imap_chr(keep(d, is.numeric), ~ paste(.y, max(.x, na.rm = TRUE)))
+tagged <- imap_chr(keep(d, is.numeric), ~ paste(.y, max(.x)))
 rejoined <- list(select(d, study, e1), NULL, select(d, study, e2)) %>% compact() %>% reduce(left_join, by = "study")
 standard_error <- function(a) metafor::rma(yi, vi, data = filter(effects, arm == a), method = "EE")$se
 errors <- map_dbl(c("a", "none"), possibly(standard_error, otherwise = NA))

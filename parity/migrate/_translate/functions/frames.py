@@ -227,7 +227,7 @@ def _subset(
 
 
 @translates("na.omit", "na.exclude")
-def _na_omit(t: Translator, x: Py) -> Py:
+def _na_omit(t: Translator, x: Py, ignored: Dots) -> Py:
     if x.is_matrix and not x.is_table:
         return x.to(f"{x}[~pd.isna({x}).any(axis=1)]")
     return x.like(f"{x if x.is_table else x.series}.dropna()")
