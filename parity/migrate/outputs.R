@@ -194,6 +194,8 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
     if (head == "assign") variables[["(by name)"]] <- combined(c(list(variables[["(by name)"]]), arguments[-1]))
     if (head == "return") assign("(returned)", combined(c(list(scope[["(returned)"]]), arguments)), scope)
     is_query <- head == "[" && inherits(get0(text(parts[[1]]), globalenv()), "data.table") # It computes in brackets.
+    is_verdict <- head == "if" && identical(node, statement) && length(printed) && !length(made) # As "significant" is.
+    if (is_verdict) output(node, lapply(arguments[[1]], function(one) if (is.list(one)) "computed" else one))
     if (head == "if") combined(arguments[-1])
     else if (is_query) combined(arguments[-2])
     else if (head %in% made_names && call_key(node) %in% names(made)) made_by(names(made) == call_key(node))

@@ -138,8 +138,9 @@ def test_what_gives_no_result_is_not_left_behind():
         "print(paste('R', getRversion())); round(difftime(Sys.time(), start), 1)",
         "box$stats",
         "as.numeric(Sys.Date() - d$yi)",
+        "if (bw.nrd0(d$yi) > 0) cat('wide')",
     ]
     Path("analysis.R").write_text("\n".join(lines))
     result = command("analysis.R")
     assert "1 of 1 calls in analysis.R carried over." in result.output
-    assert "Results are left behind at lines 7, 8." in result.output
+    assert "Results are left behind at lines 7, 8, 9." in result.output
