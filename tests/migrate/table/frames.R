@@ -1,6 +1,6 @@
 # Base R's data steps
 d <- read.csv("trials.csv", colClasses = c(arm = "factor"), strip.white = TRUE)
-unnamed <- read.table(normalizePath("trials.csv"), sep = ",", skip = 1, col.names = letters[1:8], quote = "")
+unnamed <- read.table(normalizePath("trials.csv"), sep = ",", skip = 1, col.names = paste("column", 1:8), quote = "")
 header <- strsplit(readLines("trials.csv")[1], ",")[[1]]
 stem <- tools::file_path_sans_ext(basename("data/trials.csv"))
 d$arm <- as.character(d$arm)

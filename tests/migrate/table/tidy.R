@@ -12,6 +12,7 @@ centred <- d %>% group_by(arm) %>% mutate(e = e1 - mean(e1), place = row_number(
 largest <- d %>% group_by(arm) %>% slice_max(n1) %>% ungroup()
 plain <- d %>% group_by(arm) %>% summarise(k = n(), year = mean(year, na.rm = TRUE))
 strict <- d %>% group_by(arm) %>% summarise(year = mean(year), sd = sd(e1), se = sd / sqrt(n()))
+unskipped <- d %>% group_by(arm) %>% summarise(year = mean(year), events = sum(e1))
 overall <- d %>% summarise(across(c(e1, e2), list(mean = mean, sum = sum)))
 counted <- d %>% count(arm, notes)
 arms <- d %>% distinct(arm) %>% pull(arm)

@@ -27,6 +27,7 @@ _LETTERS = {
     "_": "skip",
     "-": "skip",
 }
+_MOST_RENAMED = 3
 _AS_TEXT = ("character", "factor")
 _TRIMMED = r".replace(r'^[ \t]+|[ \t]+$', '', regex=True)"
 
@@ -109,6 +110,15 @@ def _with_types(frame: Py, kinds: Mapping[Any, str], factor: str) -> Py:
     return frame.like(f"{frame}.drop(columns={skipped})") if skipped else frame
 
 
+def _with_r_names(frame: Py, headers: list[str]) -> Py:
+    """A few new names are written out, and many are left to R's rule."""
+    names = make_names(headers, unique=True)
+    if len(set(names) - set(headers)) <= _MOST_RENAMED or len(set(headers)) < len(headers):
+        return renamed(frame, names)
+    rule = "lambda df: df.set_axis(base.make_names(df.columns, unique=True), axis=1)"
+    return frame.like(f"{renamed(frame, headers)}.pipe({rule})")
+
+
 def _base_reader(name: str, default_sep: str, default_dec: str = ".") -> None:
     @translates(name)
     def spelling(
@@ -169,7 +179,7 @@ def _base_reader(name: str, default_sep: str, default_dec: str = ".") -> None:
         if not (header or col_names):
             return t.py(f"{frame}.rename(columns=lambda j: f'V{{j + 1}}')")
         names = col_names.listed.value if col_names else _headers(frame.value)
-        return renamed(frame, make_names(names, unique=True) if check_names else names)
+        return _with_r_names(frame, names) if check_names else renamed(frame, names)
 
 
 _base_reader("read.csv", ",")

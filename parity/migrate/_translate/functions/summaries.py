@@ -1,7 +1,7 @@
 """dplyr's verbs that group rows, and summarise the groups."""
 
 from parity.migrate._translate import definitions
-from parity.migrate._translate.expressions import Py
+from parity.migrate._translate.expressions import EACH_ROW, Py
 from parity.migrate._translate.functions import across, selecting
 from parity.migrate._translate.functions.columns import with_keys
 from parity.migrate._translate.functions.grouping import (
@@ -29,14 +29,18 @@ def _group_by(t: Translator, data: Py, columns: Dots) -> Py:
 
 
 def _aggregation(frame: Py, node: Node) -> str | None:
-    """What `agg` takes, for a summary that pandas has. Those skip what is missing."""
+    """What `agg` takes, for a summary that pandas has. Those skip what is missing, unless they are told."""
     if node.is_call("n"):
         return repr((frame.traits.groups[0], "size"))
     is_plain = node.kind == "call" and node.value in SUMMARIES and node.parts[0].kind == "name"
     skips = node.labels == ("", "na.rm") and str(node.parts[1]) in ("TRUE", "T")
-    if is_plain and skips and node.parts[0].value in frame.value:
-        return repr((node.parts[0].value, SUMMARIES[node.value]))
-    return None
+    if not is_plain or (column := node.parts[0].value) not in frame.value.select_dtypes("number"):
+        return None
+    if skips:
+        return repr((column, SUMMARIES[node.value]))
+    return (
+        f"({column!r}, lambda x: x.{SUMMARIES[node.value]}(skipna=False))" if len(node.parts) == 1 else None
+    )
 
 
 def _builds_on_itself(columns: Dots) -> bool:
@@ -104,7 +108,7 @@ def _summarise(t: Translator, data: Py, summaries: Dots) -> Py:
         return t.py(one_row if data.is_name else f"{data}.pipe({one_row})")
     left = {"drop": (), "keep": groups}.get(kept, groups[:-1]) if data.traits.sorts_groups else ()
     plain = [_aggregation(data, node) for _, node in columns]
-    if plain and all(plain) and not _builds_on_itself(columns):
+    if plain and all(plain) and groups != EACH_ROW and not _builds_on_itself(columns):
         named = ", ".join(
             keyword_argument(label or str(node), str(x))
             for (label, node), x in zip(columns, plain, strict=True)
