@@ -171,10 +171,17 @@ def _noted(effects: "pd.Series[Any]") -> str:
     return to_r(Call("structure", (effects.array,), {"measure": notes["measure"], **by_row}))
 
 
+def _columns(frame: pd.DataFrame) -> list[str]:
+    """Plain numbers and text are taken all at once, as pandas is slow to hand out a column."""
+    if "measure" not in frame.attrs and all(each.kind in "biuf" or each == "str" for each in frame.dtypes):
+        return list(map(literals.vector, frame.to_numpy(dtype=object).T.tolist()))
+    effects = frame.attrs.get("column", "yi")
+    return [_noted(column) if name == effects else to_r(column.array) for name, column in frame.items()]
+
+
 def _data_frame(frame: pd.DataFrame) -> str:
     effects = frame.attrs.get("column", "yi")
-    names = [str(name) for name in frame.columns]
-    columns = [_noted(column) if name == effects else to_r(column.array) for name, column in frame.items()]
+    names, columns = list(map(str, frame.columns.tolist())), _columns(frame)
     is_named_later = any(name in _OPTIONS_OF_DATA_FRAME or not can_name_an_argument(name) for name in names)
     parts = [
         f"{'column' if is_named_later else argument_name(name)} = {column}"

@@ -43,6 +43,8 @@ def in_order(ratings: Floats) -> Floats:
 def laid_out(wide: Any, categories: Sequence[float] | None = None, layout: str = "wide") -> Any:
     """The same ratings in another of the forms that users bring. R always gets the wide one."""
     wide = np.array(wide, dtype=float)
+    if layout == "wide":
+        return wide if categories is None else Ratings.from_wide(wide, categories=categories)
     scale = np.unique(wide[~np.isnan(wide)]).tolist() if categories is None else list(categories)
     frame = pd.DataFrame(wide).add_prefix("rater").add_prefix("s", axis=0)
     if layout in ("long", "anonymous"):
@@ -89,9 +91,7 @@ def laid_out(wide: Any, categories: Sequence[float] | None = None, layout: str =
         return Ratings.from_wide(padded).select(subjects=frame.index, raters=frame.columns)
     if layout == "nullable":
         return frame.astype("Int64")
-    if layout == "frame":
-        return frame
-    return wide if categories is None else Ratings.from_wide(wide, categories=categories)
+    return frame
 
 
 def with_stream(options: Options) -> Options:
