@@ -33,6 +33,7 @@ def index_cases(**variant: Any) -> dict[str, Options]:
         "two-raters": {"ratings": WEAK},
         "offset": {"ratings": OFFSET},
         "opposed": {"ratings": OPPOSED},
+        "three-at-odds": {"ratings": np.array([[1, 5, 3], [2, 3, 5], [3, 4, 1], [5, 1, 2], [4, 2, 6]])},
         "three-subjects": {"ratings": WEAK[1:4]},
         "tiny-and-negative": {"ratings": (WEAK - 9) * 1e-45},
         "missing": {"ratings": gaps},

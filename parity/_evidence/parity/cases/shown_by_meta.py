@@ -61,6 +61,7 @@ def _analyses() -> dict[str, Code]:
             "metagen", FIVE.assign(effect=50 * FIVE["effect"]), sm="VE", transf=False
         ),
         "negative-mean": _fit("metacont", FIVE.assign(mean2=[-1, *FIVE["mean2"][1:]]), sm="ROM"),
+        "tiny-p-values": _fit("metagen", FIVE.assign(se=FIVE["se"] / 2), null_effect=-0.4),
         "one-study": _fit("metabin", FIVE[:1]),
         "two-studies": _fit("metagen", FIVE[:2]),
         "three-levels": _fit(
