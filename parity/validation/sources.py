@@ -21,10 +21,16 @@ class LiveR(Protocol):
     def ask(self, source: str, keep: Sequence[str] = (), drop: Sequence[str] = ()) -> Reply: ...
 
 
+# With nearly collinear moderators, R's own rounding can keep Fisher scoring from the first of these.
+_TIGHTEST, _TIGHT = "threshold = 1e-14", "threshold = 1e-10"
+
+
 def ask(session: LiveR, script: str, contract: Contract | None) -> Reply:
-    if contract is None:
-        return session.ask(script)
-    return session.ask(script, contract.components or (), tuple(contract.excluded))
+    parts = () if contract is None else (contract.components or (), tuple(contract.excluded))
+    reply = session.ask(script, *parts)
+    if "error" in reply and _TIGHTEST in script:
+        return session.ask(script.replace(_TIGHTEST, _TIGHT), *parts)
+    return reply
 
 
 def lacking(session: LiveR, script: str) -> list[str]:

@@ -81,7 +81,7 @@ def more_models() -> dict[str, Call]:
     data = outcomes()
     ordered, gaps = data.sort_values("study"), data.assign(yi=data["yi"].mask(data["outcome"] == "b"))
     blocks = [np.diag(part["vi"]) + 0.005 for _, part in ordered.groupby("study")]
-    two_terms, once = listed(BY_OUTCOME, "~ outcome | species"), data["outcome"].mask(data["id"] == 0, "d")
+    two_terms, once = listed(BY_OUTCOME, "~ outcome | species"), data["outcome"].mask(data["study"] == 1, "d")
     apart = data.assign(study=data["study"].where(data["outcome"] != "c", -1 - data["id"]))
     perfect = correlated(data[:12]).replacing(rho=1)
     twice = pd.concat([data[:12], data[:1].assign(yi=0.3)], ignore_index=True)

@@ -384,6 +384,9 @@ class FittedModel(Inference, ABC):
         """
         level, df = self.chosen_level(confidence_level), self.df_at(x)
         estimate, variance = x @ self.coefficients, fitted_variance(x, self.covariance)
+        if self.is_robust:  # Where the clusters leave a row no variance, its terms cancel but for rounding.
+            terms = fitted_variance(np.abs(x), np.abs(self.covariance))
+            variance = np.where(variance < 1e-14 * terms, np.nan, variance)
         se, pi = np.sqrt(variance), None
         if heterogeneity is not None or not self.equal_effects:
             spread = np.sqrt(variance + (self.tau2 if heterogeneity is None else heterogeneity))

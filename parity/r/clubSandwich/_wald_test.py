@@ -11,7 +11,7 @@ import pandas as pd
 
 from parity._core.messages import Argument
 from parity._core.wald import JointTest
-from parity.errors import InputError
+from parity.errors import InputError, UnsupportedError
 from parity.meta import FittedModel, wald_test
 from parity.meta._internal import Estimator, contrast_statistic
 from parity.r._objects.twin import RList, twin
@@ -64,7 +64,9 @@ def Wald_test(
     tables = [table.assign(p_val=row) for table, row in zip(tables, adjusted, strict=True)]
     if not isinstance(hypotheses, dict):
         if tidy:
-            raise InputError(Argument("tidy"), " needs hypotheses with names; give a mapping.")
+            raise UnsupportedError(
+                Argument("tidy"), " is supported only for hypotheses with names; give a mapping."
+            )
         return tables
     if not tidy:
         return RList(dict(zip(hypotheses, tables, strict=True)))

@@ -160,7 +160,7 @@ def _term_blocks(
             table += zip([name[:4] for name in term.levels], merged.T.tolist(), strict=True)
         yield grid(table, term.levels, gap=2)
     elif term.structure in UNEQUAL_VARIANCES:
-        sizes = [*map(str, np.bincount(term.inner, minlength=len(variances))), *blank]
+        sizes = [*map(str, np.bincount(term.effects[1], minlength=len(variances))), *blank]
         columns = _columns(fit, shown, digits, {"k.lvl": sizes}) | {"level": [*term.levels, *blank]}
         yield grid(columns.items(), rows, gap=2)
     else:

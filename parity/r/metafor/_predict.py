@@ -106,7 +106,7 @@ def predict(
         level = 1 - (1 - level) / (
             len(object.setting.subset) if newmods is None and fit.has_moderators else len(x)
         )
-    found = fit.predict_rows(x, level, _prediction_df(object, predtype or pi_type), variances)
+    found = fit.predict_rows(x, level, _prediction_df(object, x, predtype or pi_type), variances)
     found = transformed(found, transf, object.own_targs(transf, targs))
     if transf in INTEGRALS:  # These give a mean over the true effects, which leaves nothing to predict.
         found = replace(found, pi=None)
@@ -168,7 +168,7 @@ def _heterogeneity(fit: MultilevelFit, levels: Mapping[str, list[Any]]) -> Any:
     return fit.heterogeneity_at({term.name: levels.get(f"{kind}.level") for term, (kind, _) in terms})
 
 
-def _prediction_df(model: Rma, pi_type: str) -> int | None:
+def _prediction_df(model: Rma, x: Floats, pi_type: str) -> Any:
     """The degrees of freedom of the prediction interval; None for those of the model's own tests."""
     kind = match_arg("pi.type", pi_type.lower(), ("default", "simple", "riley", "t"))
     if kind == "simple":
@@ -177,7 +177,9 @@ def _prediction_df(model: Rma, pi_type: str) -> int | None:
         )
     if kind == "default":
         return None
-    return max(1, model["k"] - model["parms" if kind == "riley" else "p"])
+    df = model.native.df_at(x)
+    df = model["k"] - model["p"] if df is None else df
+    return np.maximum(1, df - (model["parms"] - model["p"] if kind == "riley" else 0))
 
 
 def _new_design(

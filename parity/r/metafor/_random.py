@@ -193,6 +193,8 @@ def _related(intercepts: list[Term], matrices: Any, scale: Any) -> list[Term]:
 
 def _rescaled(matrix: Floats, scale: str) -> Floats:
     if scale in ("cor", "cor0"):
+        if len(matrix) < 2:
+            raise InputError("The correlations in ", Argument("R"), " need two groups or more in the data.")
         if matrix.diagonal().min() <= 0:
             raise InputError("The diagonal of ", Argument("R"), " must be positive.")
         matrix = matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))

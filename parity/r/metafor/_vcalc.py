@@ -153,6 +153,8 @@ def _columns(rvars: Any, data: Any) -> Floats:
 
 def _from_columns(blocks: Blocks, columns: Floats) -> Floats:
     """Each cluster's rows hold the lower triangle of its correlation matrix."""
+    if np.count_nonzero(np.diff(blocks.codes)) > blocks.codes.max():
+        raise InputError(Argument("rvars"), " needs the rows of each cluster to follow one another.")
     place = pd.Series(blocks.codes).groupby(blocks.codes).cumcount().to_numpy()
     if place.max() >= columns.shape[1]:
         raise InputError(Argument("rvars"), f" needs {place.max() + 1} variables, for the largest cluster.")

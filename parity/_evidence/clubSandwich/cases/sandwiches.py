@@ -52,6 +52,7 @@ def vcov_cases() -> Iterator[Case]:
     yield Case("category-in-one-cluster", vcov(_lone_category(), type="CR2"))
     lone = fitted(effects().assign(lone=effects()["id"] == 4), "~ dose + lone", method="EE")
     yield Case("jackknife-of-a-lone-category", vcov(lone, list(range(24)), "CR3"))
+    yield Case("fewer-clusters-than-coefficients", vcov(models["rma-moderators"], [1, 2] * 12, "CR1p"))
     yield Case("refuses-no-cluster", vcov(models["rma"], type="CR2"))
     yield Case("refuses-one-cluster", vcov(models["rma"], [1] * 24, "CR2"))
     yield Case("refuses-missing-cluster", vcov(models["rma"], [None, *_studies()[1:]], "CR2"))

@@ -10,7 +10,7 @@ from scipy import special
 from parity._evidence.metafor.oracles.calls import innermost
 from parity._evidence.oracles.refusal import unless_refused
 from parity._rsession.expressions import Call, Code
-from parity.validation._internal import AskR
+from parity.validation._internal import REFUSES, AskR
 
 _MOST_EFFECTS = 60  # The time grows as their cube.
 _ZERO = Decimal("1e-35")
@@ -58,6 +58,10 @@ class _PreciseSandwich:
         pairs = [whiten @ one @ self.working @ other.T for one, other in product(maps, repeat=2)]
         return len(tested) * (len(tested) + 1) / sum((p @ p).trace() + p.trace() ** 2 for p in pairs)
 
+    def is_singular(self, tested: list[int]) -> bool:
+        part = self.covariance[np.ix_(tested, tested)]
+        return bool(round((part @ _power(part, "-1")).trace()) < len(tested))
+
     def joint_test(self, tested: list[int], null: Any) -> dict[str, Any]:
         gap, count, wishart = self.beta[tested] - _exact(null), len(tested), self.df(tested)
         wald, df = gap @ _power(self.covariance[np.ix_(tested, tested)], "-1") @ gap, wishart - count + 1
@@ -89,7 +93,7 @@ def corrects_few_effects(call: Call) -> bool:
 
 
 @unless_refused
-def in_sixty_digits(call: Call, r: AskR) -> dict[str, Any]:
+def in_sixty_digits(call: Call, r: AskR) -> Any:
     """R gives the effects, the design and the fitted covariance, and has no further part."""
     robust, model = _robust(call), innermost(call)
     is_weighted = bool(model.kwargs.keys() & {"weights", "W", "weighted"})
@@ -98,6 +102,8 @@ def in_sixty_digits(call: Call, r: AskR) -> dict[str, Any]:
     try:
         with localcontext(prec=60), np.errstate(all="ignore"):
             sandwich = _PreciseSandwich(inputs)
+            if call is not robust and sandwich.is_singular(tested):
+                return REFUSES
             own = sandwich.t_tests(list(inputs["names"]), inputs["level"]) if call is robust else {}
             return own | sandwich.joint_test(tested, call.argument("rhs", default=0.0))
     except ArithmeticError:  # The clusters leave some contrast no variance, which other entries cover.

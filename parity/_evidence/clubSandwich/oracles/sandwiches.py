@@ -80,10 +80,34 @@ def undefined(call: Call, r: AskR) -> dict[str, float]:
     return dict.fromkeys(paths, math.nan)
 
 
+def undefined_predictions(call: Call, r: AskR) -> dict[str, float]:
+    """Nothing, for the error and the limits of each prediction whose robust variance is rounding noise."""
+    source = """local({x <- $1; rows <- if (is.null($2)) x$X else $3$X; WX <- solve(as.matrix(x$M), x$X)
+    as.list(unname(diag(rows %*% x$vb %*% t(rows)) / diag(rows %*% solve(t(x$X) %*% WX, t(rows)))))})"""
+    try:
+        shares = r(Code(source, (call.args[0], call.argument("newmods", 1), call.replacing(addx=True))))
+    except RRefusedError:
+        return {}
+    places = [f"[{row}]" * (len(shares) > 1) for row, share in enumerate(shares, 1) if abs(share) < 1e-10]
+    return {name + at: math.nan for at in places for name in ("se", "ci.lb", "ci.ub", "pi.lb", "pi.ub")}
+
+
+def has_void_prediction(call: Call, r: AskR) -> bool:
+    return bool(undefined_predictions(call, r))
+
+
 def has_singular_jackknife(call: Call, r: AskR) -> bool:
     """Whether CR3 is asked for, although the other clusters do not determine the model without one."""
     found = _estimator(call) == "CR3" and _measured(call, r)
     return bool(found and found["leverage"] > 1 - 1e-10)
+
+
+def has_too_few_clusters(call: Call, r: AskR) -> bool:
+    """Whether CR1p is asked for, with no more clusters than coefficients."""
+    source = """local({x <- $1; cluster <- eval(quote($2), x$data)
+    if (is.null(cluster)) cluster <- clubSandwich::findCluster.rma.mv(x)
+    length(unique(if (length(cluster) == x$k) cluster else cluster[x$not.na])) <= x$p})"""
+    return _estimator(call) == "CR1p" and bool(r(Code(source, (call.argument("obj", 0), _cluster(call)))))
 
 
 def refusal(call: Call, r: AskR) -> Any:

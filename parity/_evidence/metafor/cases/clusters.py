@@ -71,6 +71,9 @@ def predict_cases(predict: Callable[..., Call]) -> Iterator[Case]:
     yield Case("rma-each-study", predict(corrected(models["rma-moderators"])))
     yield Case("nested", predict(corrected(models["nested"])))
     yield Case("nested-newmods", predict(corrected(models["nested-held"]), newmods=[[2, 0], [7, 1]]))
+    kinds = estimates(3, 12).assign(study=range(12), arm=list("aaaaaabcdefg"))
+    lone = corrected(fitted(kinds, "~ dose + arm", method="EE"), clubSandwich=False)
+    yield Case("rests-on-one-effect", predict(lone))
     yield Case("nested-CR1", predict(corrected(models["nested-gaps"], clubSandwich=False), newmods=3))
 
 

@@ -175,6 +175,7 @@ def predict_cases(predict: Callable[..., Call]) -> Iterator[Case]:
     yield Case("hetvar", predict(others["HCS"], newmods=new, hetvar=[0.2, 0.5], adjust=True))
     yield Case("vcov", predict(_models()["moderators"], newmods=[[2, 0], [5, 1]], vcov=True))
     yield Case("riley", predict(others["CS"], **{"pi.type": "Riley"}))
+    yield Case("riley-contained", predict(_models()["contain"], newmods=[[2, 0]], **{"pi.type": "Riley"}))
     yield Case("predtype", predict(others["CS"], predtype="t"))
     yield Case("refuses-level", predict(others["UN"], **{"tau2.levels": "z"}))
     yield Case("refuses-width", predict(_models()["contain"], newmods=[[1, 2, 3, 4]]))

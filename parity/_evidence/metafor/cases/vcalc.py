@@ -51,6 +51,7 @@ def vcalc_cases() -> Iterator[Case]:
         "contrasts": _of(**arms),
         "sizes": _of(**arms, w1="n1", w2="n2"),
         "correlations-in-columns": _of(lower, rvars="c(r1:r2)"),
+        "cluster-in-two-places": _of(lower.iloc[[0, -1, 1]].reset_index(drop=True), rvars="c(r1:r2)"),
         "missing-variance": _of(DATA.assign(vi=DATA["vi"].mask(DATA.index == 1)), obs="after", rho=0.5),
         "nothing-told-apart": _of(checkpd=False),
         "arm-against-itself": _of(grp1="treated", grp2="control"),

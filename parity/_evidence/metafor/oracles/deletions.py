@@ -18,7 +18,13 @@ stopifnot(length(cluster) %in% c(0, fit$k.all))
 cluster <- if (is.null(cluster)) fit$slab[fit$not.na] else cluster[rows]
 labels <- if (is.null(quote($2))) cluster else sort(unique(cluster))
 list(rows = rows, members = match(cluster, labels), labels = as.list(as.character(labels)),
-  names = as.list(make.names(rownames(fit$beta))), x = c(fit$X))})"""
+  names = as.list(make.names(rownames(fit$beta))), x = c(fit$X),
+  cluster = cluster, slab = fit$slab[fit$not.na], distinct = labels)})"""
+# Whether the residuals have fewer covariances than there are distinct, free variances, or hide one of those.
+_TOO_FEW = """with($1, method == "REML" && withS && !withG && {
+R <- diag(k) - tcrossprod(qr.Q(qr(X))); free <- mf.s[!vc.fix$sigma2]
+seen <- unique(lapply(free, function(g) round(R %*% outer(g, g, "==") %*% R, 9)))
+length(seen) > choose(k - p + 1, 2) || !all(vapply(seen, function(m) any(m != 0), NA))})"""
 # Least squares on whitened rows, which squares no condition number. `whole` has the variances of the refit.
 _WITHOUT = """local({fit <- $1; whole <- $2; out <- $3; btt <- if (is.null($4)) seq_len(fit$p) else $4
 y <- c(fit$yi); X <- fit$X; M <- as.matrix(whole$M); W <- fit[["W"]]; own <- X[out, , drop = FALSE]
@@ -54,6 +60,9 @@ def _deletions(call: Call, layout: dict[str, Any], r: AskR) -> Iterator[Any]:
             yield {}
             continue
         part = at_maximum(model.replacing(subset=layout["rows"][kept]), r)
+        if kept.sum() < x.shape[1] + 5 and r(Code(_TOO_FEW, (part,))):
+            yield {}
+            continue
         whole = model.replacing(control=part.argument("control", default={}))
         yield r(Code(_WITHOUT, (fit, whole, np.flatnonzero(~kept) + 1, call.argument("btt"))))
 
@@ -71,12 +80,15 @@ def from_refits_at_maximum(call: Call, r: AskR) -> Any:
     for cluster, each in enumerate(found, 1):
         own = layout["members"] == cluster
         residual[own], se[own] = each.get("resid", math.nan), each.get("se", math.nan)
-    effects = {"resid": residual, "se": se, "z": residual / se}
+    effects = {"resid": residual, "se": se, "z": residual / se, "slab": layout["slab"]}
     if call.argument("cluster") is None:
         return effects
     chi2 = np.array([each.get("X2", math.nan) for each in found])
     sizes = np.where(np.isnan(chi2), math.nan, np.bincount(layout["members"])[1:])
-    return {"obs": effects, "cluster": {"X2": chi2, "k": sizes}}
+    return {
+        "obs": effects | {"cluster": layout["cluster"]},
+        "cluster": {"X2": chi2, "k": sizes, "slab": layout["distinct"]},
+    }
 
 
 def _fitted_exactly(call: Call, r: AskR) -> list[int]:

@@ -80,10 +80,14 @@ least <- function(held) {
   }
   starts <- if (length(terms) || length(y) > 100) outer(c(0.2, 0.6), unit)
     else as.matrix(expand.grid(lapply(unit, "*", c(0, 0.1, 2))))
-  if (any(is_r)) starts <- rbind(starts, unit * ifelse(is_r[free], -0.2, 0.7))
+  if (any(is_r)) starts <- rbind(starts, unit * ifelse(is_r[free], -0.2, 0.7),
+    unit * ifelse(is_r[free], -0.9, 0.1))
   if (all(apply(starts, 1, at) == 1e100)) starts <- sweep(starts, 2, ifelse(is_r[free], 1, 1e-3), "*")
-  ends <- apply(starts, 1, function(start) nlminb(unname(start), at, slope, bend, scale = 1 / unit,
-    lower = low, upper = high, control = list(rel.tol = 1e-12, x.tol = 1e-10, sing.tol = 0)))
+  descend <- function(start, low) nlminb(unname(start), at, slope, bend, scale = 1 / unit,
+    lower = low, upper = high, control = list(rel.tol = 1e-12, x.tol = 1e-10, sing.tol = 0))
+  # A standard deviation of 0 can have no slope, and be no peak. So a first search keeps away from it.
+  inside <- ifelse(is_sd[free] & low == 0, 0.03 * unit, low)
+  ends <- apply(starts, 1, function(x) descend(if (any(inside > low)) descend(x, inside)$par else x, low))
   # The last steps go by the slopes alone, since rounding hides the peak in the values.
   pull <- function(x) {g <- slope(x); g * unit * ((x > low | g < 0) & (x < high | g > 0))}
   settled <- function(end) {
@@ -110,6 +114,8 @@ least <- function(held) {
     if (loose(t)) values[t$r] <- ifelse(outer(varies, varies), G / sqrt(diag(G) %o% diag(G)), 0)[lower.tri(G)]
     else if (sum(varies) < 2) values[t$r] <- 0
     lags <- (row(G) - col(G))[crossprod(t$Z, t$same %*% t$Z) > 0]
+    if (loose(t)) values[t$r][(crossprod(t$Z, t$same %*% t$Z) == 0)[lower.tri(G)] & t$struct == "UN"] <- 0
+    else if (all(lags == 0)) values[t$r] <- 0
     if (t$struct %in% c("AR", "HAR") && all(lags %% 2 == 0)) values[t$r] <- abs(values[t$r])
   }
   R <- diag(length(y)) - reml * tcrossprod(X); shared <- which(free & kind == "sigma2")

@@ -50,11 +50,23 @@ _PERFECT_FIT = """local({fit <- $1; equal <- $2$fit.stats$ML[1]; s <- fit$fit.st
 WITH_TAU2 = """local({fit <- $1; m <- fit$parms <- fit$parms + 1; n <- max(fit$k.eff, m + 2)
   fit$fit.stats$ML[3:5] <- -2 * fit$fit.stats$ML[1] + m * c(2, log(fit$k.eff), 2 * n / (n - m - 1))
   fit$method <- "ML"; fit})"""
+# After lme4's search come Newton steps. `exact` runs its inner iterations again from where they stopped.
 _WIDE_STEPS = """(function() {
-  shipped <- lme4:::deriv12; on.exit(assignInNamespace("deriv12", shipped, "lme4"))
+  shipped <- lme4:::optwrap; on.exit(assignInNamespace("optwrap", shipped, "lme4"))
   steps <- list(d = 0, eps = 0.01, zero.tol = 1e9, r = 2)
-  assignInNamespace("deriv12", ns = "lme4", function(fun, x, ...)
-    list(gradient = shipped(fun, x, ...)$gradient, Hessian = numDeriv::hessian(fun, x, method.args = steps)))
+  assignInNamespace("optwrap", ns = "lme4", function(optimizer, fn, par, lower = -Inf, ...) {
+    found <- shipped(optimizer, fn, par, lower, ...); state <- environment(fn); x <- found$par
+    if (state$nAGQ == 0) return(found)
+    exact <- function(x) {fn(x); state$lp0 <- state$pp$linPred(1); fn(x)}
+    bend <- numDeriv::hessian(exact, x, method.args = steps); free <- x > lower + 1e-4
+    for (i in 1:2) {
+      slope <- numDeriv::grad(exact, x, method.args = replace(steps, "r", 3))
+      step <- tryCatch(solve(bend[free, free], slope[free]), error = function(e) 0)
+      if (max(abs(step)) < 1e-3) x[free] <- x[free] - step
+    }
+    if (!is.null(attr(found, "derivs"))) attr(found, "derivs")$Hessian <- bend
+    found$par <- x; found$fval <- exact(x); found
+  })
   x <- $1; if (length($2)) unclass(x)[intersect(names(x), $2)] else x})()"""
 TIGHT = {
     "glmCtrl": {"epsilon": 1e-10, "maxit": 100},
@@ -116,12 +128,22 @@ def from_perfect_fit(call: Call, r: AskR) -> Any:
     return r(Code(_PERFECT_FIT, (call, _quickly(call))))
 
 
+def _fit_under(call: Call) -> Call:
+    return call if call.function == "metafor::update.rma.glmm" else _model_of(call)
+
+
+def _equal_effects(model: Call) -> Call:
+    """The fit, or the update of a fit, without τ²."""
+    inner = tuple(_equal_effects(part) if isinstance(part, Call) else part for part in model.args)
+    return Call(model.function, inner, model.kwargs).replacing(method="EE")
+
+
 def fails_for_tau2(call: Call, r: AskR) -> bool:
     """Whether R cannot fit the model, but can without τ²."""
-    model = _model_of(call)
+    model = _fit_under(call)
     asked = """local({fails <- function(fit) inherits(try(fit, silent = TRUE), "try-error")
     fails($1) && !fails($2)})"""
-    return bool(r(Code(asked, (model, model.replacing(method="EE")))))
+    return bool(r(Code(asked, (model, _equal_effects(model)))))
 
 
 def _whole(call: Call, source: str, evaluated: Call | Code, r: AskR) -> Any:
@@ -133,9 +155,9 @@ def _whole(call: Call, source: str, evaluated: Call | Code, r: AskR) -> Any:
 @unless_refused
 def despite_equal_counts(call: Call, r: AskR) -> Any:
     """R, with lme4 told to accept a constant response. But no τ² can improve on a perfect fit."""
-    model = _model_of(call)
+    model = _fit_under(call)
     fit: Call | Code = model.replacing(control={"glmerCtrl": {"check.response.not.const": "ignore"}})
-    if r(Code("isTRUE($1$fit.stats$ML[2] < 1e-8)", (equal := model.replacing(method="EE"),))):
+    if r(Code("isTRUE($1$fit.stats$ML[2] < 1e-8)", (equal := _equal_effects(model),))):
         fit = Code(WITH_TAU2, (equal,))
     if call is model:
         return _whole(call, "local({x <- $1; unclass(x)[intersect(names(x), $2)]})", fit, r)
@@ -150,5 +172,5 @@ def is_fitted_by_lme4(call: Call) -> bool:
 
 @unless_refused
 def with_wide_steps(call: Call, r: AskR) -> Any:
-    """R, with lme4's second derivatives extrapolated from steps that its noise does not disturb."""
+    """R, with lme4's maximum and curvature from steps so wide that its noise does not disturb them."""
     return _whole(call, _WIDE_STEPS, call, r)

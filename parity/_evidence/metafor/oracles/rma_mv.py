@@ -162,6 +162,13 @@ def loses_a_variance(call: Call, r: AskR) -> bool:
     return bool(r(Code("tryCatch(any(is.nan(diag($1))), error = function(e) FALSE)", (call,))))
 
 
+def splits_a_cluster(call: Call, r: AskR) -> bool:
+    """Whether `vcalc` gets correlations in columns, and a cluster whose rows are not consecutive."""
+    source = "anyDuplicated(rle(paste(eval(quote($1), $3), eval(quote($2), $3)))$values) > 0"
+    given = call.argument("cluster", 1), call.argument("subgroup", 2), call.argument("data")
+    return "rvars" in call.kwargs and bool(r(Code(source, given)))
+
+
 def _is_singular(model: Call, r: AskR) -> bool:
     least = "with(eigen(as.matrix($1$V), TRUE, TRUE), min(abs(values)) / max(values))"
     return bool(r(Code(f"tryCatch(isTRUE({least} < 1e-14), error = function(e) FALSE)", (unmoved(model),))))
@@ -189,7 +196,10 @@ def asks_for_component_covariance(call: Call) -> bool:
 @unless_refused
 def with_zero_variances_known(call: Call, r: AskR) -> Any:
     """From the second derivatives of the same likelihood, given the components that are on a boundary."""
-    return r(_dense(call.replacing(cvvc=False), multivariate.COVARIANCE, call.argument("cvvc")))
+    plain = call.replacing(cvvc=False)
+    return dict(r(at_maximum(plain, r))) | dict(
+        r(_dense(plain, multivariate.COVARIANCE, call.argument("cvvc")))
+    )
 
 
 def has_leverage_above_one(call: Call, r: AskR) -> bool:

@@ -83,10 +83,10 @@ class Coordinates:
         variances = np.where(variances > _NEGLIGIBLE * self.unit, variances, 0)
         correlations = np.where(1 - np.abs(correlations) > _NEGLIGIBLE, correlations, np.sign(correlations))
         correlations = np.abs(correlations) if self.term.hides_sign else correlations
-        varies = variances > 0
+        varies, is_faint = variances > 0, self.term.times is not None and trial[0, -1] == _FAINT
         if self.term.structure in UNSTRUCTURED:
             correlations = np.where(varies[self.term.pairs[0]] & varies[self.term.pairs[1]], correlations, 0)
-        elif varies.sum() < min(count, 2) or (self.term.times is not None and trial[0, -1] == _FAINT):
+        elif varies.sum() < min(count, 2) or is_faint or self.term.most_levels == 1:
             correlations = np.zeros_like(correlations)
         return np.where(self.free, np.concatenate([variances, correlations]), self.held)
 

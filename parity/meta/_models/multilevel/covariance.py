@@ -96,6 +96,7 @@ class CovarianceLayout:
         self.blocks = blocks = Blocks(codes)
         self.errors = blocks.entries(sampling.first, sampling.second, sampling.covariances)
         crossing = [term for term, inside in zip(terms, self.within, strict=True) if not inside]
+        self.may_be_indefinite = any(x.indefinite and x.structure in ("CS", "HCS") for x in crossing)
         starts = np.cumsum([0, *(len(term.effects[0]) for term in crossing)])
         self.q, start_of = int(starts[-1]), dict(zip(crossing, starts.tolist(), strict=False))
         self.pairs = [self._crossing(x, start_of[x]) if x in start_of else self._inside(x) for x in terms]
@@ -164,7 +165,9 @@ class Covariance:
             self._precision = (self._inverse_entries @ layout.to_blocks).reshape(self._gamma.shape)  # Z'B⁻¹Z
             inflation = np.eye(layout.q) + self._gamma @ self._precision
             sign, log_determinant = np.linalg.slogdet(inflation)
-            if sign <= 0:
+            # Two negative eigenvalues leave the determinant positive.
+            is_suspect = layout.may_be_indefinite and self._gamma.min() < 0
+            if sign <= 0 or (is_suspect and np.linalg.eigvals(inflation).real.min() <= 0):
                 raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
             self.log_determinant += log_determinant
             self._shrinkage = np.linalg.inv(inflation)

@@ -210,15 +210,15 @@ def _estimable(term: Term, x: Floats, restricted: bool, notes: list[str]) -> Ter
             _check_not_absorbed(term, x)
     elif term.inner is not None:
         if term.structure in UNEQUAL_VARIANCES:
-            note = f"A level of {term.name!r} has only one estimate, so its variance is fixed at 0."
-            fix(held[:count], np.bincount(term.inner, minlength=count) < 2, note)
+            note = f"A level of {term.name!r} occurs in only one group, so its variance is fixed at 0."
+            fix(held[:count], np.bincount(term.effects[1], minlength=count) < 2, note)
         if term.structure in UNSTRUCTURED:
             note = f"Some levels of {term.name!r} never occur together, so their correlation is fixed at 0."
             fix(held[count:], term.together[term.pairs] == 0, note)
         else:
-            note = f"No group of {term.name!r} has two levels, so the correlation is fixed at 0."
-            fix(held[count:], term.most_levels == 1, note)
-            if np.isnan(held[count:]).any() and term.hides_sign:
+            note = f"No group of {term.name!r} has two estimates, so the correlation is fixed at 0."
+            fix(held[count:], term.n_groups == len(term.codes), note)
+            if np.isnan(held[count:]).any() and term.hides_sign and term.most_levels > 1:
                 notes.append(
                     f"All lags of {term.name!r} are even, so its correlation could have either sign."
                 )

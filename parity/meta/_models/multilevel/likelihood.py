@@ -186,6 +186,9 @@ class GeneralLikelihood:
         """Whether the search ended on a maximum, and not on its way to a singular M."""
         if not len(u) or (self.layout.sampling.is_definite and steepness <= _STEEP):
             return True
+        terms = self.layout.terms
+        if steepness > _STEEP and any(map(Term.is_indefinite_at, terms, by_term(terms, components))):
+            return False
         eigenvalues = self.layout.eigenvalues_at(components)
         least = _ABOVE_ZERO if steepness <= _STEEP else _NEARLY_SINGULAR
         return bool(_ABOVE_ZERO not in u and eigenvalues.min() > least * eigenvalues.max())
@@ -329,7 +332,7 @@ def _polish(objective: Objective, u: Floats, low: Floats, high: Floats) -> tuple
             break
         if size > last / 10:
             if value - found < 1e-12 * (1 + abs(value)) and size > last / 1.1:
-                return found, trial, 0.0
+                return found, trial, float(np.abs(slope[moving]).max())
             hessian = None
         u, value, gradient, last = trial, found, slope, size
     return value, u, float(np.abs(gradient[moving]).max())

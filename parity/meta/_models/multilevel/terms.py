@@ -165,6 +165,10 @@ class Term:
         """The most inner levels that one group has."""
         return int(np.bincount(self.effects[0]).max())
 
+    def is_indefinite_at(self, values: Floats) -> bool:
+        """Whether a common correlation is so far below 0 that some group has no covariance matrix."""
+        return self.structure in ("CS", "HCS") and bool(values[-1] * (self.most_levels - 1) < -1)
+
     @property
     def lowest_correlation(self) -> float:
         """The least value of a correlation. A common one must leave every group a covariance matrix."""
