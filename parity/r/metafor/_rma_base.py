@@ -129,6 +129,13 @@ REGRESSION: ComponentTable = {
     "X": _design,
     "test": lambda m: m.native.test,
 }
+# What restates the input of a model of effects. Scripts read these by name, and they are not listed.
+OF_THE_INPUT: ComponentTable = {
+    "data": lambda m: m.setting.data,
+    "k.all": lambda m: m.native.n_input,
+    "k.f": lambda m: len(m.setting.subset),
+    "not.na": lambda m: single(np.isin(m.setting.subset, m.native.studies.rows)),
+}
 
 
 class Rma(Printed):
@@ -141,6 +148,7 @@ class Rma(Printed):
     native: FittedModel
     origin: Any = None  # For a result of meta's `metareg`, the meta-analysis that it was made from.
     _table: ClassVar[ComponentTable]
+    _unlisted: ClassVar[ComponentTable] = {}
     _description = "a model of rma(), rma_mv(), rma_mh() or rma_peto()"
 
     def __init__(self, fit: FittedModel, setting: Setting, extra: Mapping[str, Any] | None = None) -> None:
@@ -152,8 +160,12 @@ class Rma(Printed):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._made:
-            self._made[name] = self._table[name](self)
+            self._made[name] = (self._unlisted.get(name) or self._table[name])(self)
         return self._made[name]
+
+    def __getattr__(self, name: str) -> Any:
+        dotted = name.replace("_", ".")
+        return self[dotted] if dotted in self._unlisted else super().__getattr__(name)
 
     @property
     def labels(self) -> list[Any]:

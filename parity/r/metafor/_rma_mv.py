@@ -46,7 +46,7 @@ from parity.r.metafor._components import (
 )
 from parity.r.metafor._options import Control, Values, read_control
 from parity.r.metafor._random import random_terms
-from parity.r.metafor._rma_base import REGRESSION, ComponentTable, Rma
+from parity.r.metafor._rma_base import OF_THE_INPUT, REGRESSION, ComponentTable, Rma
 from parity.r.metafor._rma_uni import rma
 from parity.r.metafor._vectors import check_square, series, single
 
@@ -101,6 +101,7 @@ class RmaMv(Rma):
 
     native: MultilevelFit
     _description = "a model of rma_mv()"
+    _unlisted: ClassVar[ComponentTable] = {**OF_THE_INPUT, "QEdf": lambda m: m.native.q_df}
     _table: ClassVar[ComponentTable] = {
         **REGRESSION,
         **{kind: lambda m, kind=kind: single(estimates(m.native, kind)) for kind in KINDS},

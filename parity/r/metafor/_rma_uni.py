@@ -47,7 +47,7 @@ from parity.r.metafor._options import (
     read_control,
     setting_of,
 )
-from parity.r.metafor._rma_base import REGRESSION, ComponentTable, Rma, Setting
+from parity.r.metafor._rma_base import OF_THE_INPUT, REGRESSION, ComponentTable, Rma, Setting
 from parity.r.metafor._transf import INTEGRALS
 
 CONTROL = ("maxiter", "stepadj", "threshold", "tol", "tau2.init", "tau2.max", "evtol", "verbose")
@@ -69,6 +69,7 @@ class RmaUni(Rma):
 
     native: Fit
     _description = "a model of rma()"
+    _unlisted: ClassVar[ComponentTable] = OF_THE_INPUT
     _table: ClassVar[ComponentTable] = {
         **REGRESSION,
         "method": lambda m: m.method_name,

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from parity._evidence.meta_data import fitted
+from parity._evidence.meta_data import fitted, with_gaps
 from parity._evidence.metafor import multilevel_models as general
 from parity._evidence.parity.cases.printed import printed_calls
 from parity._rsession.expressions import Call
@@ -40,6 +40,23 @@ def test_prints_as_metafor_does(r_session, name):
     if name == "cell-means" and r_session.versions["metafor"] == "4.8-0":  # Which has no R² for it.
         ours = "\n".join(line for line in ours.splitlines() if not line.startswith("R^2"))
     assert "\n".join(lines(ours.splitlines())) == "\n".join(lines(theirs))
+
+
+@pytest.mark.parametrize(
+    ("model", "more"),
+    [
+        (fitted(with_gaps(), "~ dose", subset=-3), []),
+        (general.model("~ 1 | arm", "~ dose", data=with_gaps(), subset=-3), ["QEdf"]),
+    ],
+)
+def test_the_components_that_restate_the_input_are_those_of_metafor(r_session, model, more):
+    case = Case("gaps", model)
+    theirs = to_python(value_of(r_session.ask(script_of(case), ["data", "k.all", "k.f", "not.na", *more])))
+    with pytest.warns(DegenerateDataWarning):
+        ours = run_twin(case)
+    assert ours.data.shape == theirs["data"].shape
+    for name in ("k.all", "k.f", "not.na", *more):
+        assert np.array_equal(getattr(ours, name.replace(".", "_")), theirs[name])
 
 
 def test_the_marginal_covariance_is_that_of_metafor(r_session):
