@@ -9,16 +9,11 @@ import pandas as pd
 
 from parity.errors import InputError
 from parity.r._data.factors import factor
+from parity.r._data.names import Names, listed
 from parity.r._data.text import paste
 from parity.r._objects.twin import twin
 
 __all__ = ["complete", "pivot_longer", "pivot_wider"]
-
-Names = str | Sequence[str]
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _groups(data: pd.DataFrame, keys: list[str], *, sort: bool) -> tuple[Any, pd.DataFrame]:
@@ -51,8 +46,8 @@ def pivot_wider(
     0     2  5  4
     1     1  3  0
     """
-    names, values = _listed(names_from), _listed(values_from)
-    keys = [x for x in (data.columns if id_cols is None else _listed(id_cols)) if x not in names + values]
+    names, values = listed(names_from), listed(values_from)
+    keys = [x for x in (data.columns if id_cols is None else listed(id_cols)) if x not in names + values]
     rows, wide = _groups(data, keys, sort=False)
     places, headers = _groups(data, names, sort=names_sort)
     columns = {}
@@ -104,10 +99,10 @@ def pivot_longer(
     0     1    a      5
     1     1    b      4
     """
-    data, labels = data.reset_index(drop=True), _listed(names_to)
+    data, labels = data.reset_index(drop=True), listed(names_to)
     blocks: dict[tuple[Any, ...], dict[Any, Any]] = {}
     values = []
-    for column in _listed(cols):
+    for column in listed(cols):
         name = re.sub(f"^{names_prefix}", "", column)
         parts = dict(zip(labels, _parts_of(name, len(labels), names_sep, names_pattern), strict=True))
         values.append(parts.pop(".value", values_to))
@@ -115,7 +110,7 @@ def pivot_longer(
     long = pd.concat(pd.DataFrame(block) for block in blocks.values()).sort_index(kind="stable")
     if values_drop_na:
         long = long.dropna(subset=list(set(values)), how="all")
-    others = data.drop(columns=_listed(cols)).loc[long.index]
+    others = data.drop(columns=listed(cols)).loc[long.index]
     return pd.concat([others.reset_index(drop=True), long.reset_index(drop=True)], axis=1)
 
 
@@ -128,10 +123,10 @@ def complete(data: pd.DataFrame, *columns: Names, fill: Mapping[str, Any] | None
     """
     grid = pd.DataFrame(index=range(1))
     for names in columns:
-        seen = data[_listed(names)].drop_duplicates()
+        seen = data[listed(names)].drop_duplicates()
         if isinstance(names, str) and isinstance(dtype := data[names].dtype, pd.CategoricalDtype):
             seen = pd.concat([seen, pd.DataFrame({names: pd.Series(dtype.categories, dtype=dtype)})])
-        grid = grid.merge(seen.drop_duplicates().sort_values(_listed(names), key=factor), how="cross")
+        grid = grid.merge(seen.drop_duplicates().sort_values(listed(names), key=factor), how="cross")
     return grid.merge(data, how="left").fillna(dict(fill or {}))
 
 

@@ -7,10 +7,9 @@ from typing import Any
 import pandas as pd
 
 from parity.r._data.factors import factor
+from parity.r._data.names import Names, listed
 from parity.r._data.text import paste
 from parity.r._objects.twin import twin
-
-Names = str | Sequence[str]
 
 
 def _shell_order(keys: Sequence[int]) -> list[int]:
@@ -30,10 +29,6 @@ def _rows_by_key(keys: Sequence[str], numbers: dict[str, int]) -> dict[int, list
     for row in _shell_order(numbered):
         rows[numbered[row]].append(row)
     return rows
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _rows(frame: pd.DataFrame, rows: list[int]) -> pd.DataFrame:
@@ -64,7 +59,7 @@ def merge(
     1   b  9     2
     """
     shared = [name for name in x.columns if name in y.columns] if by is None else by
-    keys, others = (_listed(shared if names is None else names) for names in (by_x, by_y))
+    keys, others = (listed(shared if names is None else names) for names in (by_x, by_y))
     if not keys:
         return y.merge(x, how="cross")[[*x.columns, *y.columns]]
     own, theirs = (

@@ -2,14 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from parity.r._language import vectors
 from parity.r._objects.twin import twin
 
+Names = str | Sequence[str]
+
 _RESERVED = {"if", "else", "repeat", "while", "function", "for", "next", "break", "in"}
 _RESERVED |= {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN"}
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _syntactic(text: str) -> str:
