@@ -1,5 +1,6 @@
 """The twin of `read_excel`, against readxl's rules stated in base R, since readxl is not a pinned package."""
 
+import warnings
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,7 +54,8 @@ def write_workbook(path: Path, cells: list[list[str]]) -> None:
 
 
 def _read(cells: list[list[str]], **options: Any) -> pd.DataFrame:
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The default load_merged_cells")  # pandas asks calamine so.
         write_workbook(path := Path(folder, "sheet.xlsx"), cells)
         return readxl.read_excel(path, **options)
 
