@@ -40,6 +40,7 @@ without_names <- function(parts, labels) {
 # A frame that kept such dates or row numbers from its input is compared under the same labels.
 with_labels_as_in <- function(x, frames) {
   if (inherits(x, "rma")) return(without_names(x, names(x)))
+  if (inherits(x, "meta")) return(without_study_names(x, names(x)))
   if (!is.data.frame(x)) return(x)
   for (column in which(vapply(x, inherits, TRUE, c("Date", "POSIXt")))) x[[column]] <- as.character(x[[column]])
   for (column in which(vapply(x, is_one_column, TRUE))) x[[column]] <- as.vector(x[[column]])

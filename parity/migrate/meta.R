@@ -42,3 +42,11 @@ implied_subgroup_name <- function(arguments, result) {
   if (!has_values || any(labels %in% c("subgroup.name", "bylab")) || !is.character(result$subgroup.name)) return(NULL)
   list(list(label = "subgroup.name", named = TRUE, implied = TRUE, value = store(result$subgroup.name)))
 }
+
+# An analysis hands the names of its input on to what it has for each study, and labels nothing by them.
+without_study_names <- function(parts, labels) {
+  of_studies <- paste0("^(TE|seTE|statistic|pval|df|lower|upper|studlab|subgroup|byvar|cluster|exclude|cor|w[.](common|random)|",
+                       "(n|event|time|mean|sd|incr)([.][ec])?|incr[.]event)$")
+  for (i in grep(of_studies, labels)) if (is.atomic(parts[[i]]) && !is.null(names(parts[[i]]))) names(parts[[i]]) <- NULL
+  parts
+}

@@ -134,6 +134,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     plain <- if (is_regression) with_workspace_variables(given, given[[first]]) else with_formula_variables(given, data)
     described <- if (is.null(plain)) given else plain$given
     if (startsWith(about$name, "rma")) described <- without_names(described, labels)
+    if (about$package == "meta") described <- without_study_names(described, labels)
     arguments <- lapply(which(!absent), function(i) {
       c(list(label = labels[i], named = labels[i] %in% names(written)),
         if (masked[i] && in_analysis) describe_in_analysis(given[[i]], expressions[[i]], caller, mask)

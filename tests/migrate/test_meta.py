@@ -18,6 +18,8 @@ print(m, digits = 2, big.mark = ",")
 jackson <- metagen(effect, se, data = d, method.tau = "DL")
 update(jackson, subset = year > min(year), method.tau = "REML")
 blup(jackson)
+metagen(setNames(d$effect, d$author), setNames(d$se, d$region))
+as.data.frame(m)[, c("studlab", "incr.e")]
 forest(m, sortvar = -TE, leftcols = c("studlab", "year"), fontsize = 8, file = "forest.pdf")
 update(m, subgroup = region)
 metagen(d$effect, d$se, byvar = d$region)

@@ -20,6 +20,8 @@ EXCLUDED = dict.fromkeys(
 
 # The classes differ in whether a number that does not apply is NULL, one NA, an NA for each study or Inf.
 # A GLMM and a three-level model also keep errors from a preliminary fit, which are not theirs.
+# The increment of a study without an effect is 0, NA or `incr`.
+# `update` loses the names of the two variances, and `adhoc.hakn` is kept even where it does not apply.
 _TIDIED = """(function(x) {
   for (name in c("statistic", "pval", "df")) if (all(is.na(x[[name]]))) x[[name]] <- rep(NA, length(x$TE))
   for (name in grep("^(n|event|time|[nt].harmonic.mean)(.[ec])?.w$", names(x), value = TRUE))
@@ -27,6 +29,14 @@ _TIDIED = """(function(x) {
   if (is.null(x$tau2.resid) || all(is.na(x$tau2.resid))) x[grep("resid$", names(x))] <- NULL
   for (name in grep("[.]w$", names(x), value = TRUE))
     if (length(x[[name]]) == length(x$k.w) && name != "df.Q.w") names(x[[name]]) <- names(x$k.w)
+  if (!identical(x$method.random.ci, "HK")) x$adhoc.hakn.ci <- ""
+  if (x$three.level && identical(x$detail.tau, "")) {
+    x$detail.tau <- c("between cluster", "within cluster")
+    for (name in intersect(c("tau2", "tau", "tau2.resid", "tau.resid"), names(x)))
+      names(x[[name]]) <- x$detail.tau
+  }
+  for (name in intersect(c("incr.e", "incr.c", "incr.event"), names(x)))
+    if (length(x[[name]]) == length(x$TE)) x[[name]][is.na(x$TE)] <- 0
   x$seTE[is.na(x$TE) & is.infinite(x$seTE)] <- NA
   for (name in grep("(hakn|kero)", grep("^(seTE|df)", names(x), value = TRUE), value = TRUE))
     x[[name]][is.infinite(x[[name]]) | x$method[1] == "GLMM" | x$three.level] <- NA

@@ -66,9 +66,15 @@ _OLDER_COMPONENTS = {
     "seTE.hakn": "seTE.hakn.ci",
     "seTE.hakn.w": "seTE.hakn.ci.w",
 }
+_UNLISTED = ("func.backtransf", "data", "n.e.pooled", "n.c.pooled")
 _OF_SUBGROUPS = (
     *("subgroup_name", "print_subgroup_name", "sep_subgroup", "test_subgroup", "prediction_subgroup"),
     "tau_common",
+)
+_OF_STUDIES = (
+    *(name + arm for arm in (".e", ".c", "") for name in ("event", "time", "n", "mean", "sd")),
+    *("cor", "incr.e", "incr.c", "studlab", "TE", "seTE", "statistic", "pval", "df", "lower", "upper"),
+    *("w.common", "w.random", "exclude", "subgroup", "cluster", "zval", "w.fixed"),
 )
 _ECHOED = [
     each.name for each in fields(Options) if each.name not in (*_OF_SUBGROUPS, "subgroup", "warn_deprecated")
@@ -85,7 +91,7 @@ _OF_ONE_STUDY: dict[str, Any] = {
 
 
 class MetaComponents(Mapping[str, Any]):
-    """Components, of which some are computed when first read. Older names and inputs are not listed."""
+    """Components, of which some are computed when first read. Older and undocumented ones are unlisted."""
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
@@ -98,7 +104,7 @@ class MetaComponents(Mapping[str, Any]):
         return value.item() if isinstance(value, np.generic) else value
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in self._parts if name not in ("func.backtransf", "data"))
+        return (name for name in self._parts if name not in _UNLISTED)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -138,6 +144,11 @@ class Meta(Printable):
     def _text(self) -> str:
         return printed(self)
 
+    def to_frame(self) -> pd.DataFrame:
+        """R's `as.data.frame`: a row for each study, with its data, its effect and its weights."""
+        names = (name for name in _OF_STUDIES if np.shape(self.get(name, ())) == (len(self.recipe.table),))
+        return pd.DataFrame({name: self[name] for name in names})
+
     def refit(self, rows: Ints | Bools, **changes: Any) -> Meta:
         """The analysis of some studies, without subgroups and with `changes` to its options."""
         table = replace(self.recipe.table.take(rows), subgroup=None)
@@ -160,6 +171,9 @@ def analyse(recipe: Recipe) -> Meta:
         pooled = by_three_levels(pooled, table, outcomes, options)
     parts = _echoes(_ECHOED, options)
     parts |= _of_studies(table, outcomes, options) | pooled.parts | dict(outcomes.components)
+    for name in parts.keys() & {"incr.e", "incr.c", "incr.event"}:
+        if np.shape(parts[name]) == outcomes.TE.shape:
+            parts[name] = np.where(np.isnan(outcomes.TE), 0, parts[name])
     parts["hakn"] = parts["method.random.ci"] == "HK"
     if recipe.kind == "metagen" and options.text_random == Options.text_random:
         parts["text.random"] += _mark_of_interval(parts)
@@ -186,11 +200,12 @@ def _add_subgroups(whole: Meta) -> None:
     parts, groups = whole.parts, whole.groups
     table, options, outcomes = whole.recipe.table, whole.recipe.options, whole.outcomes
     codes, levels = levels_of(table.subgroup)
+    options = replace(options, method_predict=options.method_predict or "V")  # "" holds only for the whole.
     studies = estimable(table, outcomes)
     shares_tau = options.tau_common and options.tau_preset is None and len(studies.rows) > 0
     is_plain = not (outcomes.glmm or whole["three.level"])
     shared = residual_fit(studies, codes, options) if shares_tau and is_plain else None
-    changes = {"tau_preset": shared.tau} if shared else {}
+    changes = {"method_predict": options.method_predict, **({"tau_preset": shared.tau} if shared else {})}
     groups |= {name: whole.refit(codes == code, **changes) for code, name in enumerate(texts(levels))}
 
     totals = {name: np.where(table.included, np.nan_to_num(whole[name]), 0) for name in outcomes.totals}

@@ -97,7 +97,7 @@ def metabin(
     if method == "GLMM":
         check_counts(table, "event_e", "n_e")
         check_counts(table, "event_c", "n_c")
-    if method == "Peto":
+    if method == "Peto" and increment.rule != "user":
         increment = increment._replace(incr=0)
     call |= {"method": method, "sm": sm, "Q_Cochrane": about_mh, "pscale": pscale if sm == "RD" else 1}
     return analyse(Recipe("metabin", table, partial(_outcomes, increment, call), settings))
@@ -119,7 +119,7 @@ def _outcomes(increment: Increment, call: Mapping[str, Any], table: StudyTable) 
     counted = ~left_out & ~np.isnan(raw).any(axis=0)
     has_zero = (raw == 0).any(axis=0) & counted & (measure != "ASD")
     first, second = (increment.of(table, has_zero, group) * ~left_out for group in "ec")
-    if method == "Peto":
+    if method == "Peto" and increment.rule != "user":
         first = second = np.zeros(len(table))
     cells, added = np.where(counted, raw, np.nan), np.array([first, first, second, second])
     TE, variance = _effects("Peto" if method == "Peto" else measure, cells, added, call["RR_Cochrane"])

@@ -167,10 +167,11 @@ def _one_group(call: Mapping[str, Any], table: StudyTable) -> Outcomes:
     sm, null = call["sm"], np.float64(call["null_effect"])
     n, mean, sd = map(table.column, _SUMMARY)
     TE, variance = (means.raw_mean if sm == "MRAW" else means.log_mean)(mean, sd, n)
-    void = _left_out(n <= 0, "a sample size", call)
-    if sm == "MLN":
-        void |= _without_logarithm(mean, "a mean", call)
-    seTE = np.where(void | _left_out(sd <= 0, "a standard deviation", call), np.nan, np.sqrt(variance))
+    void = _without_logarithm(mean, "a mean", call) if sm == "MLN" else np.zeros(len(table), dtype=bool)
+    no_error = (_left_out(n <= 0, "a sample size", call) & (n < 0)) | _left_out(
+        sd <= 0, "a standard deviation", call
+    )
+    seTE = np.where(void | no_error, np.nan, np.sqrt(variance))
     interval = call["method_ci"] if sm == "MRAW" else "z"
     own = {"sm": sm, "null.effect": null, "method.ci": interval, "n": n, "mean": mean, "sd": sd}
     return Outcomes(
@@ -188,7 +189,8 @@ def _two_groups(call: Mapping[str, Any], table: StudyTable) -> Outcomes:
     sm = call["sm"]
     given = {f"{name}.{group}": table.column(f"{name}_{group}") for group in "ec" for name in _SUMMARY}
     n1, mean1, sd1, n2, mean2, sd2 = given.values()
-    void = _left_out((n1 <= 0) | (n2 <= 0), "a sample size", call)
+    _left_out((n1 <= 0) | (n2 <= 0), "a sample size", call)  # A size of 0 gives an infinite standard error.
+    void = np.zeros(len(table), dtype=bool)
     no_spread = _left_out((sd1 <= 0) | (sd2 <= 0), "a standard deviation", call)
     if sm == "SMD":
         TE, variance = _standardized(call, mean1 - mean2, sd1, n1, sd2, n2)
@@ -205,6 +207,8 @@ def _two_groups(call: Mapping[str, Any], table: StudyTable) -> Outcomes:
     own = {
         "sm": sm,
         "null.effect": 0,
+        "n.e.pooled": np.nansum(n1),
+        "n.c.pooled": np.nansum(n2),
         "method.ci": interval,
         "pooledvar": np.nan if sm == "SMD" else call["pooledvar"],
         "method.smd": method,
@@ -213,7 +217,7 @@ def _two_groups(call: Mapping[str, Any], table: StudyTable) -> Outcomes:
     }
     return Outcomes(
         np.where(void, np.nan, TE),
-        np.where(void | no_spread, np.nan, np.sqrt(variance)),
+        np.where(void | no_spread | (n1 < 0) | (n2 < 0), np.nan, np.sqrt(variance)),
         own | given | _approximations(table, call),
         df=n1 + n2 - 2 if interval == "t" else None,
         totals=("n.e", "n.c"),

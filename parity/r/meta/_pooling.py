@@ -216,14 +216,18 @@ def prediction_of_model(fit: FittedModel, k: int, options: Options) -> Parts:
     """The prediction interval of a GLMM or a three-level model."""
     df = prediction_df(k, options)
     parts = prediction(fit.estimate, fit.se, float(np.sum(fit.variance_components)), df, options)
+    return parts | {name: prediction_limit(parts[name], df) for name in ("lower.predict", "upper.predict")}
 
-    def undefined() -> float:
-        warn_defect("meta-prediction-without-df", "R takes the normal distribution, as t is undefined.")
-        return nan
 
-    return parts | (
-        {"lower.predict": Later(undefined), "upper.predict": Later(undefined)} if isnan(df) else {}
-    )
+def prediction_limit(value: Any, df: Any) -> Later:
+    """Whoever reads it is told if R has a limit without the degrees of freedom for it."""
+
+    def read() -> Any:
+        if np.isnan(df).any():
+            warn_defect("meta-prediction-without-df", "R takes the normal distribution, as t is undefined.")
+        return value
+
+    return Later(read)
 
 
 def _heterogeneity(fit: Fit | None, q: float | None, options: Options) -> Parts:

@@ -23,6 +23,7 @@ from parity.r.meta._pooling import (
     Parts,
     inference,
     prediction_df,
+    prediction_limit,
     q_test,
     tau_limits,
     warn_null_ignored,
@@ -151,7 +152,8 @@ def joint_parts(
     total = np.sqrt(errors**2 + tau2)
     degrees = np.array([prediction_df(k, options) for k in whole["k.w"]])
     limits = wald_interval(estimates, total, options.level_predict, degrees)
-    parts |= {"seTE.predict.w": total, "lower.predict.w": limits.low, "upper.predict.w": limits.high}
+    parts["seTE.predict.w"] = total
+    parts["lower.predict.w"], parts["upper.predict.w"] = (prediction_limit(x, degrees) for x in limits)
     unknown = (
         "Rb",
         *(["seTE.classic"] if fit.from_counts else []),

@@ -5,6 +5,7 @@ from math import nan
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from parity.r import metafor
 from parity.r._objects.generics import generic
@@ -47,6 +48,11 @@ class MetaSummary(Printable):
 
     def _text(self) -> str:
         return printed(self.x, with_studies=True)
+
+
+@metafor.as_data_frame.register(Meta)
+def _studies_as_frame(x: Meta) -> pd.DataFrame:
+    return x.to_frame()
 
 
 def _results(x: Meta, model: str, suffix: str) -> RList:

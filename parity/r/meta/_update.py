@@ -55,8 +55,6 @@ def update(object: Meta, **changes: Any) -> Meta:
     if "method_predict" in changes:
         arguments["prediction"] = True
     arguments |= changes
-    if object.recipe.kind == "metabin" and arguments["sm"].upper() == "ASD":
-        arguments["incr"] = 0
     if (
         "glmm".startswith(str(arguments.get("method")).lower())
         and (kind := object.recipe.kind) in _MEASURES_OF_GLMM
@@ -67,5 +65,7 @@ def update(object: Meta, **changes: Any) -> Meta:
                 f'A GLMM keeps `sm` = {measure!r}; for {changes["sm"]!r}, give method="Inverse" too.'
             )
         arguments |= {"sm": measure, "method_tau": "ML"}
+    if object.recipe.kind == "metabin" and arguments["sm"].upper() == "ASD":
+        arguments["incr"] = 0
     with under_settings(object.settings):
         return object.function(**arguments)

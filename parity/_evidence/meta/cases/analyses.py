@@ -124,6 +124,7 @@ def metagen_cases() -> Iterator[Case]:
         "subgroups-factor": {"subgroup": column("factor(region)"), "method_tau": "DL"},
         "subgroups-preset": {"subgroup": REGION, "tau_preset": 0.2},
         "subgroups-excluded": {"subgroup": CENTRE, "exclude": column("centre == 1")},
+        "subgroups-predict-none": {"subgroup": REGION, "method_predict": ""},
         "one-subgroup": {"subgroup": column("year > 0")},
         "three-levels-intervals": {"cluster": CENTRE, "method_random_ci": "HK", "method_tau": "ML"},
         "three-levels-subgroups": {"cluster": CENTRE, "subgroup": column("centre > 2"), "method_tau_ci": ""},
@@ -295,6 +296,7 @@ def metacont_cases() -> Iterator[Case]:
     yield Case("no-spread", analysed("metacont", FEW.assign(sd1=[0, *FEW.sd1[1:]])))
     signs = REGULAR[:6].assign(mean1=[-9, -9, 0, 9, 9, 11], mean2=[-8, 8, 8, 0, 10, 8])
     yield Case("ROM-signs", analysed("metacont", signs, sm="ROM"))
+    yield Case("empty-group", analysed("metacont", FEW.assign(n1=[0, *FEW.n1[1:]])))
     metacont, given = r_function("meta::metacont"), _quantiles(".e", 12) | _quantiles(".c", 10.5)
     yield Case("quantiles", metacont(**given))
     yield Case("quantiles-Wan", metacont(**given, **{"method.mean": "Wan", "method.sd": "Wan"}))
@@ -336,6 +338,7 @@ def update_cases() -> Iterator[Case]:
     yield Case("subset", updated("metacont", FEW, {"sm": "SMD"}, subset=column("1:3"), level=0.66))
     yield Case("estimator", updated("metagen", FEW, {}, method_tau="DL", comb_fixed=False))
     yield Case("keeps-Jackson", updated("metacont", FEW, {"method_tau": "DL"}, method_tau="REML"))
+    yield Case("clusters", updated("metagen", REGULAR, {"method_tau_ci": ""}, cluster=CENTRE))
     yield Case("Peto", updated("metabin", FEW, {"sm": "RR"}, method="Peto"))
     yield Case("arcsine", updated("metabin", FEW, {}, sm="ASD"))
     yield Case("from-Peto", updated("metabin", FEW, {"method": "Peto"}, method="MH"))

@@ -7,6 +7,7 @@ from functools import partial
 from parity._evidence.meta.data import analysed, column, trials
 from parity._evidence.meta.results import pooled_tolerance
 from parity._rsession.expressions import Call, Code, r_function
+from parity.r import metafor
 from parity.r.meta import settings_meta
 from parity.validation._internal import Case, Contract
 
@@ -45,6 +46,10 @@ def blup_cases() -> Iterator[Case]:
     yield Case("Hartung-Knapp", blup(of(method_random_ci="HK"), 0.9, False))
 
 
+def frame_cases() -> Iterator[Case]:
+    yield Case("effects", r_function("meta::as.data.frame.meta")(analysed("metagen", trials(1, 4))))
+
+
 def _arcsine_cases(name: str, sizes: str) -> Iterator[Case]:
     inverse = r_function(f"meta::{name}")
     yield Case("Freeman-Tukey", inverse(_SHARES, **{sizes: [10, 25, 40, 7]}))
@@ -69,6 +74,13 @@ CONTRACTS = [
     Contract("meta::ci", ci_cases),
     Contract("meta::weights.meta", weights_cases, generic="weights", tolerances=pooled_tolerance),
     Contract("meta::blup.meta", blup_cases, generic="blup", tolerances=pooled_tolerance, in_r=_blup_in_r),
+    Contract(
+        "meta::as.data.frame.meta",
+        frame_cases,
+        generic="as.data.frame",
+        python=metafor.as_data_frame,
+        tolerances=pooled_tolerance,
+    ),
     Contract("meta::asin2p", partial(_arcsine_cases, "asin2p", "n")),
     Contract("meta::asin2ir", partial(_arcsine_cases, "asin2ir", "time")),
     *(Contract(f"meta::{name}", partial(_transformation_cases, name)) for name in _TRANSFORMED),

@@ -54,7 +54,7 @@ _ENDS_ELSEWHERE = """local({
     as.numeric(if (is.null(roots)) others else roots)
   }, error = function(e) -1)
   first <- found($1); second <- found($2)
-  length(first) != length(second) || any(abs(first - second) > $3 * abs(second), na.rm = TRUE)
+  !identical(is.na(first), is.na(second)) || any(abs(first - second) > $3 * abs(second), na.rm = TRUE)
 })"""
 
 # R_b's limits by the delta method. The variance of Q comes from full matrices, in which nothing cancels.
