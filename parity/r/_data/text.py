@@ -111,6 +111,8 @@ def format(
 
     >>> format([0.5, -12.25, None], digits=2).tolist()
     ['  0.5', '-12.2', '   NA']
+    >>> format(1200, big_mark=",", width=6)
+    '  1,200'
     """
     if isinstance(x, pd.DataFrame):
         options: Any = {"digits": digits, "nsmall": nsmall, "width": width, "big_mark": big_mark}
@@ -128,6 +130,8 @@ def format(
             f"{value + 0.0:{form}}".replace(",", big_mark) if counts else as_text(text)
             for value, counts, text in zip(values, is_number, texts, strict=True)
         ]
+        if big_mark:  # R adds the marks to the width.
+            width += len(big_mark) * max(text.count(big_mark) for text in texts)
     widest = max([int(width), *(len(text) for text in texts if is_text or not trim)])
     texts = [text.ljust(widest) if is_text else text.rjust(widest) for text in texts]
     return beside(texts, x) if cells.ndim == 1 else np.array(texts, dtype=object).reshape(cells.shape)[()]
