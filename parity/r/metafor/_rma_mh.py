@@ -226,7 +226,8 @@ def _classical_tests(pooled: PooledTables, correct: bool, tables: Mapping[str, A
     if not (correct and pooled.cochran and math.isnan(components["MH"])):
         return components
     events, sizes = (tables[f"{name}1"] + tables[f"{name}2"] for name in ("events", "n"))
-    if 0 < events[pooled.used].sum() < sizes[pooled.used].sum():  # R gives NA if only one outcome occurs.
+    # R gives NA if only one outcome occurs, or a table has no subjects.
+    if 0 < events[pooled.used].sum() < sizes[pooled.used].sum() and sizes[pooled.used].all():
         message = "No table holds any information, so R's tests of association divide by 0."
         warnings.warn(message, DegenerateDataWarning, stacklevel=5)
         components |= {"CO": math.inf, "COp": 0.0, "MH": math.inf, "MHp": 0.0}

@@ -154,10 +154,13 @@ def _whole(call: Call, source: str, evaluated: Call | Code, r: AskR) -> Any:
 
 @unless_refused
 def despite_equal_counts(call: Call, r: AskR) -> Any:
-    """R, with lme4 told to accept a constant response. But no τ² can improve on a perfect fit."""
+    """R, with lme4 told to accept a constant response. But no τ² can improve on a nearly perfect fit.
+
+    With x for τ² over the least variance, it saves at most x/(1 + x) of the deviance, and costs log(1 + x).
+    """
     model = _fit_under(call)
     fit: Call | Code = model.replacing(control={"glmerCtrl": {"check.response.not.const": "ignore"}})
-    if r(Code("isTRUE($1$fit.stats$ML[2] < 1e-8)", (equal := _equal_effects(model),))):
+    if r(Code("isTRUE($1$fit.stats$ML[2] < 0.1)", (equal := _equal_effects(model),))):
         fit = Code(WITH_TAU2, (equal,))
     if call is model:
         return _whole(call, "local({x <- $1; unclass(x)[intersect(names(x), $2)]})", fit, r)
