@@ -13,6 +13,8 @@ def coded(ratings: Any, *, ordered: bool = False) -> Floats:
     """Ratings as numbers, with NaN for a missing one. A factor gives its codes, and text arbitrary ones."""
     frame = pd.DataFrame(ratings).infer_objects()
     if all(isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes):
+        if len({tuple(dtype.categories) for dtype in frame.dtypes}) > 1:
+            decline("factors whose levels differ between raters")
         return np.where(frame.isna(), np.nan, frame.apply(lambda column: column.cat.codes))
     is_text = frame.map(lambda rating: isinstance(rating, str)).to_numpy()
     if not is_text.any():
