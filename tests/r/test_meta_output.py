@@ -156,6 +156,8 @@ def test_printing_takes_older_names_and_passes_over_wording():
     expected = ODDS.to_string(random=False)
     assert ODDS.to_string(comb_rand=False, text_tau2="τ²") == expected != repr(ODDS)
     assert repr(meta.summary(ODDS, comb_random=False)) == repr(meta.summary(ODDS))
+    assert ODDS.to_string(ma=False) == repr(ODDS)
+    assert "Random effects" not in meta.summary(ODDS).to_string(ma=False)
     with pytest.raises(UnsupportedError, match="`level`"):
         ODDS.to_string(level=0.9)
 

@@ -30,10 +30,12 @@ _CLOSING = {"[": "]", "(": ")", "{": "}", "": ""}
 _SHOWN = (
     *("common", "random", "prediction", "overall", "overall_hetstat", "test_subgroup", "prediction_subgroup"),
     *("backtransf", "pscale", "irscale", "irunit", "func_backtransf"),
-    *("subgroup_name", "print_subgroup_name", "sep_subgroup"),
+    *("subgroup_name", "print_subgroup_name", "sep_subgroup", "ma"),
 )
 # R's other arguments of `print` word, shorten or order what it shows.
-_STYLE = re.compile("big_mark|details|digits_|header|JAMA|nchar|print_|scientific|sort|text_|warn_|zero")
+_STYLE = re.compile(
+    "big_mark|details|digits_|header|JAMA|nchar|print_|scientific|sort|test_sub|text_|truncate|warn_|zero"
+)
 
 
 class Printable(RList):
@@ -136,6 +138,8 @@ def printed(x: Components, *, with_studies: bool = False) -> str:
         test = [("z", numbers(x["statistic"], decimals("stat"))), ("p-value", p_values(x["pval"]))]
         table = grid([*effect_columns(scale, scale.of_studies(x), x["level"]), *test], [""])
         return paragraphs(review_lines(x), "\n".join([*_counts(x)][1:]), table, methods)
+    if with_studies and not x.get("ma", True):
+        return paragraphs(review_lines(x), _studies(x, scale, []))
     return paragraphs(
         review_lines(x),
         _studies(x, scale, models) if with_studies else None,
