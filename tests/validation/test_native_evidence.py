@@ -9,11 +9,13 @@ import sys
 import typing
 from collections.abc import Callable
 from functools import cached_property, wraps
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from parity import _evidence, agreement, latent, meta, simulation
+from parity.validation.published import paper_keys
 from parity.validation.selection import Selection
 from parity.validation.suite import verify
 
@@ -134,6 +136,8 @@ def seen():
             read.add((type(self), name))
         return object.__getattribute__(self, name)
 
+    for key in paper_keys():  # Imported under the watch, a paper would keep the watched functions.
+        import_module(f"parity.validation.papers.{key}")
     with pytest.MonkeyPatch.context() as patch:
         for package, name, _ in FUNCTIONS:
             patch.setattr(package, name, watched_function(package, name, found))
