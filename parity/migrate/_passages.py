@@ -42,6 +42,8 @@ class Passage:
     frozen: list[str] = field(default_factory=list)
     """Arguments that stay at R's values, as R's source."""
     omissions: list[Omission] = field(default_factory=list)
+    prints_a_table: bool = False
+    """pandas would by default leave out rows and columns of it that R prints."""
     defines: str | None = None
     """The function that it defines."""
 

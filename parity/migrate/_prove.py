@@ -231,6 +231,7 @@ class Prover:
             script.functions.pop(change.name, None)
         passage.code = [*(comment(f"Frozen at R's values: {argument}") for argument in script.frozen), *code]
         passage.calls, passage.frozen = self._checker.made, script.frozen
+        passage.prints_a_table = any(isinstance(x, pd.DataFrame | pd.Series) for x in self._printed)
 
     def _prove(self, statement: Statement, code: list[str], t: Translator) -> None:
         """Run the code for good. It must change, print and write what R's did."""

@@ -38,6 +38,8 @@ _QUIET = {"digits", "verbose", "progbar", "control", "time", "parallel", "ncpus"
 _LOOKS = {"cex", "col", "bg", "border", "pch", "lty", "lwd", "font", "fonts", "las", "bty", "efac", "psize"}
 _LOOKS |= {"plim", "shade", "hlines", "back", "top", "steps", "width", "mgp", "tcl", "colout", "colshade"}
 _LOOKS |= {"predlim", "legend", "labsize", "offset", "lcol", "grid", "xaxt", "yaxt"}
+_PRINTED_WITH_THE_WHOLE = {"psych::alpha": ("alpha.drop", "item.stats")}
+"""The tables that R prints with a result, and that its twin does not compute."""
 _FAULT = "parity failed on this call. The fault is parity's and not your script's; please report it."
 _LOG = logging.getLogger(__name__)
 
@@ -142,7 +144,8 @@ class Replay:
         elif step.draws and not self._has_figure:
             raise UnsupportedError("It adds to a plot that did not carry over.")
         for argument in step.arguments:
-            if step.draws and argument.name in ("file", "filename"):  # R's own figure stays as it is.
+            is_file = step.draws and argument.name in ("file", "filename")  # R's own figure stays as it is.
+            if is_file or argument.name in step.traced.unevaluated:
                 step = step.without(argument.name)
         step, ours = self._attempt(step.adding(self._explainer.restoring(step.case)))
         stream = STREAM.state
@@ -165,7 +168,8 @@ class Replay:
             self._explainer.follow(step.case)
         self._has_figure |= step.draws
         self.planner.carried[call.number] = step
-        paths = dict.fromkeys(map(tuple, call.printed))
+        paths = list(dict.fromkeys(map(tuple, call.printed)))
+        paths += [(name,) for name in _PRINTED_WITH_THE_WHOLE.get(call.function, ()) if () in paths]
         lacking = [path for path in paths if not _has(self._scope[step.variable], path)]
         self._stream = stream
         in_order = sorted(step.arguments, key=lambda a: "" if a.positional else a.name.replace(".", "_"))

@@ -71,11 +71,13 @@ def _start(passages: Sequence[Passage], here: str, folder: Path, data: str) -> l
     """The imports, and where the files are. `folder` leads from the script to R's working directory."""
     reads, changes, _ = variables_in([body_of(passages)])
     used, figures = reads | changes, _figures(passages)
+    prints_tables = any(passage.prints_a_table for passage in passages)
     place = {".": "HERE", "..": "HERE.parent"}.get(folder.as_posix(), f"HERE / {literal(folder.as_posix())}")
     lines = {
         f"HERE = {here}": figures or used & {"HERE", "FOLDER", "captured"},
         f"FOLDER = {place}  # R's working directory": "FOLDER" in used,
         f"captured = load_data(HERE / {literal(data)})": "captured" in used,
+        'pd.set_option("display.max_columns", None, "display.max_rows", None)': prints_tables,
         'plt.rcParams["figure.max_open_warning"] = 0': figures > 20,
     }
     return [_IMPORTS, *(line for line, is_needed in lines.items() if is_needed)]

@@ -69,13 +69,15 @@ class TracedCall:
     picked: Sequence[Sequence[str]] = ()
     """The components that the script takes from its result, each as a path of names."""
     printed: Sequence[Sequence[str]] = ()
-    """The components that the script prints, likewise."""
+    """The components that the script prints, likewise. An empty path stands for the whole result."""
     settings: Sequence[str] = ()
     """The settings that can change results, such as `options(contrasts)`, that were not R's defaults."""
     classes: Sequence[str] = ()
     arguments: Sequence[Mapping[str, Any]] = ()
     unread: Sequence[str] = ()
     """The arguments that R's function never names, such as misspelt ones. At most it passes them on."""
+    unevaluated: Sequence[str] = ()
+    """The arguments that name no variable, which R lets pass if it does not use them."""
     loose_formula: bool = False
     """A formula uses something that is no column and cannot be made one."""
     renamed: Mapping[str, str] = field(default_factory=dict)

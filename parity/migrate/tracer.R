@@ -121,10 +121,16 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     }
     given <- vector("list", length(labels))
     is_read <- about$package == "meta" & labels %in% c("formula", "subgroup", "byvar") # It reads their source too.
+    value_of <- function(i) {
+      if (masked[i] && !is.null(mask)) eval(expressions[[i]], mask, caller)
+      else if (is_regression && labels[i] == "formula") regression_formula(expressions[[i]], promised(i))
+      else promised(i)
+    }
+    is_unknown <- vapply(expressions, function(x) is.symbol(x) && nzchar(x) && !exists(as.character(x), caller), TRUE)
+    unevaluated <- character() # R minds an unknown name only if it comes to use that argument.
     for (i in which(!absent)) {
-      given[i] <- list(if (masked[i] && !is.null(mask)) eval(expressions[[i]], mask, caller)
-                       else if (is_regression && labels[i] == "formula") regression_formula(expressions[[i]], promised(i))
-                       else promised(i))
+      given[i] <- list(if (!is_unknown[i]) value_of(i)
+                       else tryCatch(value_of(i), error = function(e) { unevaluated <<- c(unevaluated, labels[i]); NULL }))
       if (!is.symbol(expressions[[i]]) && !is_read[i]) call[i + 1] <- if (is.language(given[[i]])) list(enquote(given[[i]])) else given[i]
     }
 
@@ -150,6 +156,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     calls[[id]]$arguments <<- arguments
     calls[[id]]$settings <<- as.list(changed_settings(data))
     calls[[id]]$unread <<- as.list(setdiff(labels, c(reading$words, "")))
+    calls[[id]]$unevaluated <<- as.list(unevaluated)
     calls[[id]]$loose_formula <<- is.null(plain)
     if (length(plain$renamed)) calls[[id]]$renamed <<- plain$renamed
     if (about$dispatched) calls[[id]]$classes <<- as.list(class(given[[first]]))
@@ -281,7 +288,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   results_in <- function(outputs) {
     lapply(Filter(is.list, combined(lapply(outputs, `[[`, "origins"))), function(origin) {
       part <- part_of(results[origin[[1]]][[1]], origin[-1])
-      if (length(part)) calls[[origin[[1]]]]$printed <<- c(calls[[origin[[1]]]]$printed, list(part))
+      if (length(part) || length(origin) == 1) calls[[origin[[1]]]]$printed <<- c(calls[[origin[[1]]]]$printed, list(as.list(part)))
       c(origin[1], part)
     })
   }

@@ -144,3 +144,23 @@ def test_what_gives_no_result_is_not_left_behind():
     result = command("analysis.R")
     assert "1 of 1 calls in analysis.R carried over." in result.output
     assert "Results are left behind at lines 7, 8, 9." in result.output
+
+
+@pytest.mark.live
+def test_nothing_that_r_prints_is_hidden():
+    Path("studies.csv").write_text(STUDIES)
+    lines = [
+        "d <- read.csv('studies.csv'); fit <- metafor::rma(yi, vi, data = d)",
+        "metafor::regtest(fit, sei = sei, data = d)",
+        "d",
+        "psych::alpha(cbind(d, z = d$yi^2))$total$raw_alpha",
+    ]
+    Path("analysis.R").write_text("\n".join(lines))
+    result = command("analysis.R")
+    assert result.exit_code == 0, result.output
+    assert "nothing in it is frozen" in result.output
+    assert "display.max_columns" in Path("out/analysis.py").read_text()
+    Path("analysis.R").write_text("\n".join(lines).removesuffix("$total$raw_alpha"))
+    result = command("analysis.R", "--force")
+    assert result.exit_code == 3
+    assert "alpha()$item.stats" in result.output
