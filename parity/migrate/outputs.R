@@ -18,7 +18,7 @@ describes <- words(
   "str glimpse View names colnames rownames dimnames dim nrow ncol NROW NCOL length nlevels levels class typeof n",
   "seq seq_len seq_along : is.na is.null is.numeric is.factor inherits exists nchar ls getwd setwd dir list.files",
   "data search help options setmfopt par dev.off dev.cur set.seed gc sink commandArgs text legend axis stop stopifnot",
-  "warning warnings spec problems find dir.create dir.exists file.exists excel_sheets getSheetNames object.size")
+  "warning warnings embed_file spec problems find dir.create dir.exists file.exists excel_sheets getSheetNames object.size")
 about_session <- words(
   "library require requireNamespace p_load install.packages installed.packages .libPaths .packages sessionInfo",
   "session_info packageVersion citation R.Version getRversion Sys.info Sys.getlocale Sys.setlocale Sys.setenv",

@@ -89,3 +89,4 @@ standard_error <- function(a) metafor::rma(yi, vi, data = filter(effects, arm ==
 errors <- map_dbl(c("a", "none"), possibly(standard_error, otherwise = NA))
 models <- as_tibble(effects) %>% nest(data = -arm) %>%
   mutate(fit = map(data, ~ metafor::rma(yi, vi, data = .x, method = "EE")), se = map_dbl(fit, "se")) %>% pull(se)
+imported <- rio::import("trials.csv")

@@ -151,9 +151,11 @@ def _total_variances(call: Call) -> tuple[Fraction, Decimal] | None:
     if is_text(data_of(call)) or is_covariances(call) or (scores := _items(call).to_numpy()).shape[1] < 2:
         return None
     raw, standard = Fraction(0), Decimal(0)
+    is_scored = ~np.isnan(scores.T)
+    items, unit = whole(np.where(is_scored, scores.T, 0))
     with localcontext(prec=50):
-        for pair in product(scores.T, repeat=2):
-            both, unit = whole(np.array(pair)[:, ~np.isnan(pair).any(axis=0)])
+        for pair in map(list, product(range(len(items)), repeat=2)):
+            both = items[pair][:, is_scored[pair].all(axis=0)]
             n = both.shape[1]
             a, b = n * both - both.sum(axis=1, keepdims=True)
             if not (a.any() and b.any()):

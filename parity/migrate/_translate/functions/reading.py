@@ -4,10 +4,12 @@ import csv
 import re
 from collections.abc import Mapping
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions import selecting
 from parity.migrate._translate.functions.frames import renamed, with_factors
@@ -344,6 +346,21 @@ def _read_xlsx(
     ]
     frame = renamed(frame, make_names(names, unique=True) if check_names else names)
     return t.py(f"{frame}.set_index({frame.value.columns[0]!r}).rename_axis(None)") if rowNames else frame
+
+
+@translates("import")
+def _import(t: Translator, file: Node, options: Dots) -> Py:
+    """rio chooses a reader by the file's ending, and gives a plain data frame."""
+    readers = {
+        ".csv": "fread",
+        ".tsv": "fread",
+        ".xlsx": "read_excel",
+        ".xls": "read_excel",
+        ".rds": "readRDS",
+    }
+    if (reader := readers.get(Path(str(t.translate(file).value)).suffix.lower())) is None:
+        raise UnsupportedError("`import` has no translation for this kind of file")
+    return t.py(t.translate(call_of(reader, [("", file), *options])).source)
 
 
 def _from_r(x: Py) -> str:
