@@ -38,7 +38,8 @@ def libraries() -> dict[str, Any]:
     modules |= {
         name: f"parity.r.{name}" for name in ("base", "dplyr", "graphics", "readxl", "tidyr", *TWINNED)
     }
-    return {name: _Library(module) for name, module in modules.items()} | {"Path": Path}
+    functions = {"Path": Path, "sink": lambda *path, **options: None}  # A trial diverts no output.
+    return {name: _Library(module) for name, module in modules.items()} | functions
 
 
 def _translator() -> Translator:

@@ -28,7 +28,7 @@ import rdata
 from scipy import special, stats
 
 from parity.r import base, dplyr, graphics, readxl, tidyr, {", ".join(TWINNED)}
-from parity.validation.migration import load_data
+from parity.validation.migration import load_data, sink
 """
 _SAVE_FIGURES = """
 if __name__ == "__main__":

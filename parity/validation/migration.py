@@ -3,7 +3,7 @@
 import runpy
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from copy import copy
 from functools import wraps
 from importlib import import_module
@@ -20,6 +20,7 @@ from parity.validation.verdicts import ABSENT
 
 DATA = "captured data"
 EXPECTED = "expected results"
+_SINKS: list[ExitStack] = []
 
 
 def load_data(path: str | Path) -> dict[str, Any]:
@@ -87,10 +88,24 @@ def results_of_calls() -> Iterator[dict[str, Any]]:
         yield results
 
 
+def sink(path: Path | None = None, *, append: bool = False) -> None:
+    """As R's `sink`: send what is printed to a file, or with no path end the latest such diversion."""
+    if path is not None:
+        _SINKS.append(diversion := ExitStack())
+        file = diversion.enter_context(path.open("a" if append else "w", encoding="utf-8"))
+        diversion.enter_context(redirect_stdout(file))
+    elif _SINKS:
+        _SINKS.pop().close()
+
+
 def run_script(path: str | Path) -> dict[str, Any]:
     """Run a migrated script. Returns its variables, and the result of each call that it made to a twin."""
-    with results_of_calls() as results:
-        return runpy.run_path(str(path)) | results
+    try:
+        with results_of_calls() as results:
+            return runpy.run_path(str(path)) | results
+    finally:
+        while _SINKS:
+            sink()
 
 
 def _advice(versions: Mapping[str, str]) -> Iterator[str]:

@@ -27,6 +27,7 @@ _RESERVED = {
     "tidyr",
     "rdata",
     "re",
+    "sink",
     "FOLDER",
     "Path",
     "HERE",

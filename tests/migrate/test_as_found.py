@@ -3,12 +3,14 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from parity._rsession import setup
 from parity.cli import app
 from parity.migrate._script import packages
+from parity.validation.migration import run_script
 
 STUDIES = "yi,vi\n.1,.02\n.5,.03\n.9,.02\n.3,.04\n"
 
@@ -152,14 +154,16 @@ def test_nothing_that_r_prints_is_hidden():
     lines = [
         "d <- read.csv('studies.csv'); fit <- metafor::rma(yi, vi, data = d)",
         "metafor::regtest(fit, sei = sei, data = d)",
-        "d",
+        "sink('rows.txt'); d; sink()",
         "psych::alpha(cbind(d, z = d$yi^2))$total$raw_alpha",
     ]
     Path("analysis.R").write_text("\n".join(lines))
     result = command("analysis.R")
     assert result.exit_code == 0, result.output
     assert "nothing in it is frozen" in result.output
-    assert "display.max_columns" in Path("out/analysis.py").read_text()
+    with pd.option_context("display.max_columns", 1, "display.max_rows", 1):
+        run_script("out/analysis.py")
+    assert Path("out/rows.txt").read_text().split()[-6:] == ["2", "0.9", "0.02", "3", "0.3", "0.04"]
     Path("analysis.R").write_text("\n".join(lines).removesuffix("$total$raw_alpha"))
     result = command("analysis.R", "--force")
     assert result.exit_code == 3

@@ -8,7 +8,7 @@ from parity.migrate._translate.translator import Translator
 _REASONS = {
     "It sets R up.": """
         library require requireNamespace p_load install.packages installed.packages options rm gc setwd
-        dir.create dir.exists detach Sys.setlocale sink sessionInfo session_info citation
+        dir.create dir.exists detach Sys.setlocale sessionInfo session_info citation
         packageVersion help conflict_prefer conflicts_prefer theme_set warning warnings flush.console remove
         Sys.setenv Sys.sleep .libPaths registerDoParallel txtProgressBar setTxtProgressBar windowsFonts""",
     "It only looks at the data.": "str glimpse View view class typeof ls skim",

@@ -1,5 +1,6 @@
 """Writing tables. The Python script writes beside itself, in `HERE`, and leaves R's files alone."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from parity.errors import UnsupportedError
@@ -7,7 +8,7 @@ from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions.frames import as_frame
 from parity.migrate._translate.functions.text import f_string
 from parity.migrate._translate.functions.vectors import keywords
-from parity.migrate._translate.table import Dots, arguments_of, call_of, translates
+from parity.migrate._translate.table import Dots, NotNeededError, arguments_of, call_of, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import BaseResult, Node
 
@@ -158,6 +159,17 @@ def cat_to_file(t: Translator, call: Node) -> list[str]:
         f"with open({_whole(t, file)}, {mode!r}, encoding='utf-8') as {opened}:",
         f"    {printing.source[:-1]}, file={opened})",
     ]
+
+
+@translates("sink")
+def _sink(t: Translator, file: Node | None = None, append: bool = False, *, options: Dots) -> str:
+    """What it diverts is proved as printed text is."""
+    path = None
+    with suppress(UnsupportedError):
+        path = t.translate(file or Node("name", "NULL"))
+    if t.outermost or options or path is None or not isinstance(path.value, str | None):
+        raise NotNeededError("The Python script prints what it sends to a file.")
+    return "sink()" if path.value is None else f"sink({_whole(t, path)}{', append=True' * append})"
 
 
 @translates("write")
