@@ -32,7 +32,8 @@ def printed_calls() -> dict[str, Call]:
     """A call for each kind of result that metafor prints."""
     fits, nested_fit = models() | regressions(), nested(estimates(1, 20))
     return fits | {
-        **{f"mv-{name}": general.models()[name] for name in ("phylogeny", "HCS", "GEN", "two-terms")},
+        **{f"mv-{name}": general.models()[name] for name in ("phylogeny", "HCS", "two-terms")},
+        "mv-GEN": general.models()["GEN"].replacing(digits=3),  # R's solver decides the fourth.
         "mv-UN": general.model(struct="UN", tau2=[0.5, 0.6, 0.7], rho=[0.1, 0.2, 0.3]),
         "mv-predict": _call("predict", general.models()["HCS"]),
         "FE": fitted(studies(1, 8), method="FE", digits=2),
@@ -101,7 +102,6 @@ def cases() -> Iterator[Case]:
     }
     del calls["cell-means"]  # The recorded releases of metafor print it differently.
     del calls["confint-empty"]  # R sends a note with figures in it to standard error.
-    calls["mv-GEN"] = calls["mv-GEN"].replacing(digits=3)  # R's solver decides the fourth.
     for name, call in calls.items():
         yield Case(name, Call("parity::printed_by_twins", (call,)))
 
