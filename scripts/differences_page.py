@@ -44,7 +44,9 @@ def _table(rows: Sequence[Sequence[object]]) -> str:
 
 
 def _package(entry: KnownDifference) -> str:
-    return entry.functions[0].partition("::")[0]
+    """A difference in what R prints or draws is found through a function of parity's evidence."""
+    package = entry.functions[0].partition("::")[0]
+    return package if package in PINS else next(iter(entry.versions))
 
 
 def _counts(entries: Sequence[KnownDifference]) -> str:
