@@ -1,5 +1,6 @@
 """`parity verify`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -57,6 +58,8 @@ def verify(
     Needs no R unless --live is given. Filters can be repeated and combined.
     Exits with 0 when all holds, 1 on a mismatch, and 2 when it could not run.
     """
+    # The workers fill the cores, and NumPy's own threads would halve their speed. It reads this as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with clear_errors():
         from parity.validation._internal import report
         from parity.validation._internal import verify as run_suite
