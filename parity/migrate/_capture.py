@@ -19,15 +19,19 @@ from parity.r._internal import STREAM, seed_behind
 from parity.validation._internal import comment, literal
 
 
-def seeding(outcome: Outcome, trace: Trace, script: ScriptState) -> list[str]:
-    """What puts the twins' random stream where R's was before a call, if it is not there."""
-    if outcome.step is None or outcome.step.state is None or outcome.traced.state is None:
-        return []
-    if (words := [word % 2**32 for word in outcome.step.state[1:]]) == STREAM.state:
+def seeding(state: Encoded, script: ScriptState) -> list[str]:
+    """What puts the twins' random stream at this state of R's, if it is not there."""
+    if (words := [int(word) % 2**32 for word in state["values"][1:]]) == STREAM.state:
         return []
     if (seed := seed_behind(words)) is not None:
         return [f"base.set_seed({seed})"]
-    return [f"base.set_random_seed({script.captured.keep('state', trace.values[outcome.traced.state])})"]
+    return [f"base.set_random_seed({script.captured.keep('state', state)})"]
+
+
+def seeding_of_call(outcome: Outcome, trace: Trace, script: ScriptState) -> list[str]:
+    if outcome.step is None or outcome.step.state is None or outcome.traced.state is None:
+        return []
+    return seeding(trace.values[outcome.traced.state], script)
 
 
 def traits_in_r(change: Change, value: Encoded, drafted: Traits | None = None) -> Traits:
@@ -82,7 +86,7 @@ class Capture:
             if passage.omissions or len(carried) < len(self._script.calls):
                 passage.fate = Fate.LEFT_BEHIND
         for change in statement.changes:
-            self._bind(change)
+            self.bind(passage, change, is_needed=passage.fate is not Fate.NOT_NEEDED)
 
     def _run(self, line: str) -> None:
         exec(line, self._variables)
@@ -118,7 +122,7 @@ class Capture:
         )
         if outcome.traced.scalars:
             self._passage.code.append(comment(f"With {outcome.traced.scalars}"))
-        for line in seeding(outcome, self._trace, self._script):
+        for line in seeding_of_call(outcome, self._trace, self._script):
             self._run(line)
         self._checker.expect([outcome], "replay")
         self._run(step.source)
@@ -157,7 +161,9 @@ class Capture:
         pairs = (f"{literal(key)}: {item}" for key, item in zip(node["names"], items, strict=True))
         return f"{{{', '.join(pairs)}}}"
 
-    def _bind(self, change: Change) -> None:
+    def bind(self, passage: Passage, change: Change, *, is_needed: bool) -> None:
+        """Leave a variable at the value that the passage gave it in R."""
+        self._passage = passage
         variable, node = self._script.variable(change.name), self._trace.kept(change.number)
         if change.notes and isinstance(node, dict):
             node["notes"] = change.notes
@@ -165,7 +171,7 @@ class Capture:
         self._script.functions.pop(change.name, None)
         self._script.traits[variable] = traits_in_r(change, node)
         try:
-            if self._passage.fate is Fate.NOT_NEEDED and not is_data(node):
+            if marker(node, OTHER) == "figure" or not (is_needed or is_data(node)):
                 self._script.figures.add(change.name)
                 raise UnsupportedError("it is not needed")
             is_own = is_result and self._variables.get(variable) is self._checker.results[change.result or 0]

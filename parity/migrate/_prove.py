@@ -14,7 +14,7 @@ import pandas as pd
 from parity._rsession.packages import TWINNED
 from parity.errors import InputError, UnsupportedError
 from parity.migrate._calls import CallChecker
-from parity.migrate._capture import Capture, seeding, traits_in_r
+from parity.migrate._capture import Capture, seeding, seeding_of_call, traits_in_r
 from parity.migrate._functions import libraries
 from parity.migrate._passages import Fate, Passage, variables_in
 from parity.migrate._replay import Outcome
@@ -32,6 +32,7 @@ from parity.validation.errors import SuiteError
 from parity.validation.migration import twins_through
 
 _LOOK_AT_DATA = re.compile(r"(print\()?(summary|skim)\([^()]*\)\)?")
+_DRAWS_NUMBERS = re.compile(r"\bbase\.(sample|runif|rnorm)\b")
 _LOG = logging.getLogger(__name__)
 
 
@@ -175,13 +176,16 @@ class Prover:
             passage.code[:0] = [line for function in anew.values() for line in function.lines]
 
     def _translate_taken_branches(self, passage: Passage, node: Node) -> None:
-        """In full, or else without the branches that R did not take."""
+        """In full, or without the branches that R did not take, or also without idle assignments."""
         script = self.script
         untranslated = [function for function in script.functions.values() if not function.lines]
         stream, variables = STREAM.state, dict(self.variables)
         reached = (node, *(function.syntax for function in untranslated))
-        has_branches = any(part.value in ("if", "switch") for tree in reached for part in tree.walk())
-        for script.may_skip_branches in (False, True):
+        words = {part.value for tree in reached for part in tree.walk() if part.kind == "call"}
+        liberties = [(False, False)]
+        liberties += [(True, False)] if words & {"if", "switch"} else []
+        liberties += [(True, True)] if "{" in words else []
+        for script.may_skip_branches, script.may_skip_assignments in liberties:
             try:
                 self._translate(passage, node)
                 break
@@ -190,9 +194,11 @@ class Prover:
                 self.variables.update(variables)
                 for function in untranslated:
                     function.lines.clear()
-                if script.may_skip_branches or isinstance(error, NotNeededError) or not has_branches:
+                is_last = (script.may_skip_branches, script.may_skip_assignments) == liberties[-1]
+                if is_last or isinstance(error, NotNeededError):
                     raise
-        if script.may_skip_branches:
+        written = (*passage.code, *(line for function in untranslated for line in function.lines))
+        if any("raise NotImplementedError" in line for line in written):
             passage.reason = "A branch that R did not take has no translation, and raises an error."
 
     def _translate(self, passage: Passage, node: Node) -> None:
@@ -217,12 +223,7 @@ class Prover:
         if code and all(line.startswith("#") for line in code):
             raise NotNeededError("None of its statements gives a result.")
         STREAM.state = stream
-        code[:0] = [
-            line
-            for outcome in script.calls[:1]
-            if "set_seed" not in str(code)
-            for line in seeding(outcome, self._trace, script)
-        ]
+        code[:0] = self._seeding(statement, node, code)
         self._prove(statement, code, t)
         script.traits |= t.traits.maps[0]
         for change in statement.changes:
@@ -232,6 +233,26 @@ class Prover:
         passage.code = [*(comment(f"Frozen at R's values: {argument}") for argument in script.frozen), *code]
         passage.calls, passage.frozen = self._checker.made, script.frozen
         passage.prints_a_table = any(isinstance(x, pd.DataFrame | pd.Series) for x in self._printed)
+        for change in (change for change in statement.changes if change.name in t.left_out):
+            self._capture.bind(
+                passage, change, is_needed=not isinstance(t.left_out[change.name], NotNeededError)
+            )
+        if passage.bindings:
+            passage.reason = "Some assignments within it have no translation."
+
+    def _seeding(self, statement: Statement, node: Node, code: list[str]) -> list[str]:
+        """What takes R's random stream up, for a statement that draws and sets no seed of its own."""
+        functions = self.script.functions
+        text = "\n".join(
+            [*code, *(line for name in _reached(node, functions) for line in functions[name].lines)]
+        )
+        if "base.set_seed(" in text:
+            return []
+        if statement.state and _DRAWS_NUMBERS.search(text):
+            return seeding(self._trace.kept(statement.state), self.script)
+        return [
+            line for call in self.script.calls[:1] for line in seeding_of_call(call, self._trace, self.script)
+        ]
 
     def _prove(self, statement: Statement, code: list[str], t: Translator) -> None:
         """Run the code for good. It must change, print and write what R's did."""
@@ -246,8 +267,11 @@ class Prover:
         exec("\n".join(code), self.variables)
         if self._checker.leaves_a_plot_out:
             raise UnsupportedError("its translation leaves a plot out")
+        made = sum(bool(made.outcome) for made in self._checker.made)
+        if self.script.may_skip_assignments and made < sum(bool(call.step) for call in self.script.calls):
+            raise UnsupportedError("its translation leaves a call out")
         changed = {self.script.variable(change.name) for change in statement.changes} | variables_in(code)[1]
-        unneeded = {self.script.variable(name) for name in (*self.script.figures, *t.functions)}
+        unneeded = {self.script.variable(name) for name in (*t.functions, *t.left_out)}
         for variable in (changed & self._in_r.keys()) - unneeded:
             ours: Any = self.variables.get(variable)
             if t.traits.get(variable, Traits()).counts_from_zero:

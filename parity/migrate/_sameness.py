@@ -105,6 +105,8 @@ def is_same(ours: Any, node: Encoded, results: Mapping[int, Any]) -> bool:
         return any(ours is results[number] for number in calls_behind(node, results))
     if marker(node, OTHER) == "error":
         return isinstance(ours, Exception)
+    if marker(node, OTHER) == "figure":
+        return ours is None
     ours = _proved_parts(ours)
     if node is None or (isinstance(node, dict) and not node["values"] and node["type"] != "data.frame"):
         return ours is None or (
@@ -166,6 +168,8 @@ def same_tokens(ours: Any, theirs: Any, relative: float = PRINTED) -> bool:
 def _as_printed(node: Encoded) -> Any:
     if marker(node, RESULT):
         return RList({})
+    if marker(node, OTHER) == "figure":
+        return None
     if not isinstance(node, dict):
         return [] if node is None else node
     return (

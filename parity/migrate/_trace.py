@@ -28,7 +28,7 @@ PROVED_PARTS = ["statistic", "parameter", "p.value", "conf.int", "estimate", "co
 PROVED_PARTS += ["r.squared", "adj.r.squared", "fstatistic"]
 """The components by which a classical test or a linear model is held to R's."""
 STOPPED = "R stopped here, and nothing after it was run"
-_R_FILES = ("describe.R", "meta.R", "script.R", "outputs.R", "statements.R", "tracer.R")
+_R_FILES = ("describe.R", "meta.R", "script.R", "outputs.R", "statements.R", "parts.R", "tracer.R")
 _PASSABLE = [
     "abs",
     "sqrt",
@@ -138,6 +138,8 @@ class Statement(NamedTuple):
     """Whether R printed its own value."""
     draws: bool
     """Whether it makes a plot that no twin draws."""
+    state: int | None
+    """Among the values that R kept, the random state before it, if it draws random numbers."""
     annotates: bool
     """Whether it adds text or lines to a twin's plot."""
     skipped: Sequence[str]

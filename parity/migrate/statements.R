@@ -3,6 +3,7 @@
 kept <- list()
 printed <- list()
 
+figures <- c("gg", "trellis", "grob", "recordedplot", "plotly", "pheatmap", "ggExtraPlot") # Their classes.
 annotates <- FALSE
 skipped <- list()
 is_twins_plot <- FALSE
@@ -12,6 +13,7 @@ tabled <- utils::hashtab() # The data of each table that a variable has held.
 # A table for display stands for the data that it shows.
 keep <- function(x) {
   if (inherits(x, c("knitr_kable", "kableExtra"))) x <- utils::sethash(tabled, x, utils::gethash(tabled, x, last_tabled))
+  else if (is.table(x) && !is.null(numbers <- utils::gethash(tabled, x))) x <- numbers
   else if (inherits(x, "flextable")) x <- x$body$dataset
   else if (inherits(x, "gt_tbl")) x <- x[["_data"]]
   kept[length(kept) + 1] <<- list(x)
@@ -23,6 +25,7 @@ portable <- function(x) {
   ids <- if (inherits(x, "blup.meta") || !is.data.frame(x) && !is.atomic(x)) utils::gethash(equal_results, x)
   if (!is.null(ids)) return(list(`(result)` = as.list(ids)))
   if (inherits(x, c("try-error", "error"))) return(list(`(other)` = "error"))
+  if (inherits(x, figures)) return(list(`(other)` = "figure"))
   if (inherits(x, "formula")) return(text(x))
   if (class(x)[1] == "summary.aov") x <- x[[1]]
   if (inherits(x, "vctrs_list_of")) x <- lapply(x, identity)
@@ -55,7 +58,17 @@ changes_since <- function(before) {
 }
 
 note_printed <- function(x) {
-  if (!is.null(x) && !is.function(x) && !inherits(x, c("gg", "trellis"))) printed[[length(printed) + 1]] <<- keep(x)
+  if (!is.null(x) && !is.function(x) && !inherits(x, figures)) printed[[length(printed) + 1]] <<- keep(x)
+}
+
+# The summary of a frame is a table of text. It stands for the numbers that it rounds.
+watch_summary <- function() {
+  registerS3method("summary", "data.frame", envir = baseenv(), function(object, ...) {
+    table <- summary.data.frame(object, ...)
+    numbers <- lapply(Filter(is.numeric, object), function(x) as.numeric(summary(as.numeric(x)))[1:6])
+    utils::sethash(tabled, table, list2DF(numbers))
+    table
+  })
 }
 
 watch_kable <- function(...) {
@@ -99,23 +112,3 @@ stand_ins <- list(
     if (missing(con)) note_printed(as.character(text))
     writeLines(text, con, ...)
   })
-
-# Each statement's source, with the comments above it and the one that ends its line.
-sources_of <- function(statements, lines) {
-  places <- attr(statements, "srcref")
-  ends <- c(0, vapply(places, `[`, 0L, 3))
-  lapply(seq_along(places), function(i) {
-    above <- lines[seq_len(max(places[[i]][1] - ends[i] - 1, 0)) + ends[i]]
-    own <- as.character(places[[i]])
-    rest <- strsplit(lines[ends[i + 1]], own[length(own)], fixed = TRUE)[[1]][2]
-    after <- if (isTRUE(grepl("^[ \t;]*#", rest))) sub("^[ \t;]*", " ", rest)
-    list(source = paste(own, collapse = "\n"), above = as.list(above), after = after)
-  })
-}
-
-# The file that a statement runs as a part of the script, if it is a plain call to `source`.
-sourced_by <- function(statement) {
-  if (!is.call(statement) || !text(statement[[1]]) %in% c("source", "base::source")) return(NULL)
-  call <- match.call(base::source, statement)
-  if (all(names(call)[-1] %in% c("file", "local", "echo", "encoding"))) call$file
-}

@@ -249,6 +249,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   mask()
   setHook(packageEvent("Matrix", "attach"), mask) # It has a `print` of its own.
   setHook(packageEvent("knitr", "onLoad"), watch_kable)
+  watch_summary()
   set.seed(NULL)
 
   records <- list()
@@ -279,7 +280,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     if (is_shown <- shows && outcome$visible && !is.null(value)) show(value)
     made <- seq_along(calls)[seq_along(calls) > before]
     names(made) <- keys[made]
-    has_numbers <- is_shown && !is.function(value) && !inherits(value, c("gg", "trellis")) &&
+    has_numbers <- is_shown && !is.function(value) && !inherits(value, figures) &&
       (!is.character(value) || any(grepl("[0-9]", value)) && !inherits(value, "summaryDefault")) # That lists lengths.
     list(is_shown = is_shown, outputs = outputs_of(parsed[[1]], statement[1], has_numbers, script, made, is_model))
   }
@@ -293,30 +294,31 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     })
   }
 
-  # Runs one statement and keeps its record. The statements of a file that it sources take its place.
-  # Returns whether it failed.
+  # Runs one statement, or the parts that take its place, and keeps a record of each. Returns whether it failed.
   run <- function(parsed, about, shows = TRUE) {
-    if (!is.null(file <- sourced_by(parsed[[1]])) && isTRUE(file.exists(file <- try(eval(file, globalenv()), TRUE)))) {
-      lines <- iconv(readLines(file, warn = FALSE), encoding, "UTF-8")
-      inner <- try(parse(text = lines, keep.source = TRUE), TRUE)
-      if (is.expression(inner)) {
-        sources <- sources_of(inner, lines)
-        if (length(inner)) sources[[1]]$above <- c(about$above, paste("# From", file), sources[[1]]$above)
-        return(!is.null(Find(function(i) run(inner[i], sources[[i]], FALSE) && !keep_going, seq_along(inner))))
+    if (!is.null(parts <- parts_of(parsed[[1]], about, shows, encoding))) {
+      run_part <- function(part) {
+        place <- part$about$place
+        if (identical(attr(place, "srcfile"), script)) statement <<- place
+        run(part$parsed, part$about, part$shows)
       }
+      return(!is.null(Find(function(part) run_part(part) && !keep_going, parts)))
     }
-    before <- list(calls = length(calls), variables = variables_now())
+    before <- list(calls = length(calls), variables = variables_now(), state = globalenv()$.Random.seed)
     printed <<- list()
     skipped <<- list()
     draws <<- annotates <<- FALSE
     if (is_installation(parsed[[1]])) parsed <- expression(install.packages())
     outcome <- tryCatch(evaluate(parsed, shows), error = failure_of, exit = failure_of)
     lost <- Filter(function(output) output$saves || "computed" %in% output$origins, outcome$outputs)
-    records[[length(records) + 1]] <<- c(about, list(
+    changes <- changes_since(before$variables)
+    records[[length(records) + 1]] <<- c(about[c("source", "above", "after")], list(
       line = statement[1], folder = getwd(), calls = list(before$calls, length(calls)), printed = printed, draws = draws,
-      annotates = annotates, skipped = unique(skipped),
-      changes = changes_since(before$variables), is_shown = isTRUE(outcome$is_shown), error = outcome$error,
+      state = if (!identical(before$state, globalenv()$.Random.seed)) keep(before$state), annotates = annotates,
+      skipped = unique(skipped),
+      changes = changes, is_shown = isTRUE(outcome$is_shown), error = outcome$error,
       results = results_in(outcome$outputs), lost = lapply(lost, `[`, c("line", "source", "saves"))))
+    for (part in definitions_by(parsed[[1]], changes)) run(part$parsed, part$about)
     !is.null(outcome$error)
   }
 
@@ -329,12 +331,12 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     folder <- getwd()
     if (length(parameters)) {
       statement <- 1L
-      run(str2expression(parameters), list(source = parameters, above = list(), after = NULL))
+      do.call(run, part_from(parameters))
     }
     script <- srcfilecopy(basename(path), lines <- readLines(code, warn = FALSE, encoding = "UTF-8"))
     statements <- parse(text = lines, srcfile = script, keep.source = TRUE)
     if (length(calls_to("for", statements))) loops <- loops_in(statements)
-    sources <- sources_of(statements, lines)
+    sources <- sources_of(attr(statements, "srcref"), lines)
     for (i in seq_along(statements)) {
       statement <- attr(statements, "srcref")[[i]]
       chunk <- Find(function(one) one$line <= statement[1], chunks, right = TRUE)

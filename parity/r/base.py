@@ -19,6 +19,7 @@ from parity.r._data.merging import merge
 from parity.r._data.names import make_names, make_unique
 from parity.r._data.text import as_character, as_matrix, format, paste, sprintf
 from parity.r._language import vectors
+from parity.r._language.draws import rnorm, runif, sample
 from parity.r._language.random_stream import STREAM
 from parity.r._objects.twin import twin
 
@@ -44,7 +45,10 @@ __all__ = [
     "merge",
     "p_adjust",
     "paste",
+    "rnorm",
     "round",
+    "runif",
+    "sample",
     "set_levels",
     "set_random_seed",
     "set_seed",

@@ -168,3 +168,31 @@ def test_nothing_that_r_prints_is_hidden():
     result = command("analysis.R", "--force")
     assert result.exit_code == 3
     assert "alpha()$item.stats" in result.output
+
+
+@pytest.mark.live
+def test_what_serves_only_a_plot_does_not_keep_a_function_from_its_translation():
+    Path("studies.csv").write_text(STUDIES)
+    Path("functions.R").write_text(
+        """analyse <- function(d) {
+          colours <- hcl.colors(2)
+          fit <- metafor::rma(yi, vi, data = d)
+          p <- lattice::xyplot(yi ~ vi, d, col = colours)
+          print(p)
+          list(fit = fit, plot = p)
+        }"""
+    )
+    Path("read.R").write_text("d <- read.csv('studies.csv')")
+    lines = [
+        "for (file in 'functions.R') source(file)",
+        "is_fresh <- TRUE; if (is_fresh) source('read.R')",
+        "analyse(d)$fit",
+        "for (i in 1:2) { width <- bw.nrd0(d$yi); print(mean(d$yi[-i])) }",
+        "width",
+        "for (i in 1:2) { bins <- hist(d$yi); write.csv(bins$counts, 'counts.csv'); print(i) }",
+    ]
+    Path("analysis.R").write_text("\n".join(lines))
+    assert "Results are left behind at lines 5, 6." in command("analysis.R").output
+    script = Path("out/analysis.py").read_text(encoding="utf-8")
+    for line in ("def analyse(d):", "assert is_fresh", "d = pd.read_csv(", "for i in range(1, 3):"):
+        assert line in script

@@ -140,7 +140,7 @@ def test_formulas_functions_and_random_states_carry_over():
         "predict(fit, transf = transf.ztor); predict(fit, transf = exp)\n"
         "set.seed(-7); permutest(fit, iter = 20, progbar = FALSE); "
         "permutest(fit, iter = 20, progbar = FALSE)\n"
-        "runif(3); permutest(fit, iter = 20, progbar = FALSE)\n"
+        "rexp(3); permutest(fit, iter = 20, progbar = FALSE)\n"
     )
     migration = migrate(written(script))
     assert_whole(migration)

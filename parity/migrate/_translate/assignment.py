@@ -8,7 +8,8 @@ from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py, Scope, Traits, tidy
 from parity.migrate._translate.functions.text import f_string
-from parity.migrate._translate.functions.vectors import masked
+from parity.migrate._translate.functions.vectors import element, masked
+from parity.migrate._translate.rewriting import NULL
 from parity.migrate._translate.script import root_of
 from parity.migrate._translate.subscripts import Subscript, subscript
 from parity.migrate._translate.translator import Translator
@@ -20,15 +21,25 @@ _LABELS = ("names", "colnames", "rownames", "row.names", "levels")
 def to_part(t: Translator, target: Node, value: Node) -> list[str]:
     variable = t.translate(Node("name", root_of(target))).source
     target, value = _simpler(target, value)
-    lines = _lines(t, target, t.translate(value))
+    is_element = target.value in ("$", "[[") and t.py(variable).is_list
+    new = element(t, value) if is_element else t.translate(value)
+    if new.source == "None" and is_element and value != NULL:  # R keeps a plot there, and deletes nothing.
+        lines = [f"{t.translate(target.parts[0])}[{_key(t, target)}] = None"]
+    else:
+        lines = _lines(t, target, new)
     part = target.parts[0]
     while part.parts and part.parts[0].parts:
         part = part.parts[0]
     if part.value in ("$", "[[") and t.py(variable).is_list and not t.py(variable).is_result:
         with suppress(UnsupportedError):  # Another variable may hold the same frame.
-            if (element := t.translate(part)).is_table:
-                lines.insert(0, f"{element.source} = {element}.copy()")
+            if (frame := t.translate(part)).is_table:
+                lines.insert(0, f"{frame.source} = {frame}.copy()")
     return [t.run(tidy(line), changes=variable) for line in lines]
+
+
+def _key(t: Translator, target: Node) -> str:
+    whole, index = target.parts
+    return repr(index.value) if target.value == "$" else subscript(t, index, t.translate(whole)).source
 
 
 def _simpler(target: Node, value: Node) -> tuple[Node, Node]:

@@ -28,7 +28,7 @@ def definition(
     t: Translator, variable: str, function: Node, samples: Mapping[str, Py]
 ) -> tuple[list[str], Traits]:
     """The `def` of a function, given what one call passes to it, and the traits of what it returns."""
-    inner = replace(t.inner(), frame=None, known={})
+    inner = replace(t.inner(), frame=None, known={}, left_out={})
     target = t.script.target
     body, header, start = function.parts[-1], [], []
     parameters = _parameters(function)

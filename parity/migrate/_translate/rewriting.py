@@ -4,6 +4,16 @@ from parity.errors import UnsupportedError
 from parity.r._internal import EMPTY, Node
 
 PIPES = ("%>%", "|>")
+_PASSES_ON = (
+    "print",
+    "glimpse",
+    "view",
+    "write_csv",
+    "write_csv2",
+    "write_tsv",
+    "write_excel_csv",
+    "write_rds",
+)
 DOT = Node("name", ".")
 PLACEHOLDERS = (DOT, Node("name", "_"))
 DOTS = Node("name", "...")
@@ -22,6 +32,31 @@ def unpiped(node: Node) -> Node:
     if step.kind != "call" or step.value == "{":
         return step
     return step._replace(parts=(left, *step.parts), keys=("", *step.labels))
+
+
+def _passing_step(node: Node) -> Node | None:
+    """The last step of a pipe that prints or writes its value and passes it on, as a call with that value."""
+    step = unpiped(node._replace(value="%>%") if node.is_operator("%T>%") else node)
+    is_passing = node.is_operator("%T>%") or str(step.value).rpartition(":")[2] in _PASSES_ON
+    return step if is_passing and step.kind == "call" and step.parts else None
+
+
+def in_turn(statement: Node, spare: Node) -> list[Node]:
+    """`x %>% print() %>% f()` as `spare <- x; print(spare); f(spare)`. Most statements have no steps."""
+    is_assignment = statement.is_operator("<-")
+    node, later = statement.parts[1] if is_assignment else statement, list[Node]()
+    while not ((is_assignment or later) and (step := _passing_step(node))) and not node.is_operator("%T>%"):
+        if node.kind != "operator" or node.value not in PIPES:
+            return []
+        node, later = node.parts[0], [node, *later]
+    step = _passing_step(node) or node
+    rest = held = statement.parts[0] if is_assignment and not later else spare
+    for pipe in later:
+        rest = pipe._replace(parts=(rest, pipe.parts[1]))
+    first = [Node("operator", "<-", (held, step.parts[0])), step._replace(parts=(held, *step.parts[1:]))]
+    if is_assignment and not later:
+        return first
+    return [*first, statement._replace(parts=(statement.parts[0], rest)) if is_assignment else rest]
 
 
 def unswitched(node: Node) -> Node:

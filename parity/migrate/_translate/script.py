@@ -61,6 +61,8 @@ class ScriptState:
     """The variables that hold the frames that it has attached, the latest first."""
     may_skip_branches: bool = False
     """Whether a branch that R did not take, and that has no translation, may become an error."""
+    may_skip_assignments: bool = False
+    """Whether an assignment within a block, that has no translation, may be left out if nothing needs it."""
     whole_files: set[str] = field(default_factory=set)
     """The files to which Python saves proved values in a form of its own, unlike R's."""
     has_plot: bool = False

@@ -1,5 +1,6 @@
 """Translate R's statements: blocks, assignments and values."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -11,7 +12,7 @@ from parity.errors import UnsupportedError
 from parity.migrate._translate import assignment, conditions, control, definitions
 from parity.migrate._translate.expressions import Py, tidy
 from parity.migrate._translate.functions import reading, variables, writing
-from parity.migrate._translate.rewriting import unpiped, unswitched
+from parity.migrate._translate.rewriting import in_turn, unpiped, unswitched
 from parity.migrate._translate.script import UserFunction, root_of
 from parity.migrate._translate.table import NotNeededError, arguments_of
 from parity.migrate._translate.translator import Translator
@@ -23,6 +24,8 @@ Use = Literal["drop", "print", "return"]
 
 _JUMPS = {"next": "continue", "break": "break"}
 _WRAPPERS = ("suppressWarnings", "suppressMessages", "suppressPackageStartupMessages", "try", "tryCatch")
+_EFFECTS = ("print", "cat", "message", "show", "pander", "assign", "return", "stop", *_JUMPS)
+_SAVES = re.compile(r"write|save(RDS)?$|fwrite$|export$|dput$|dump$|capture\.output$")
 _COPIED = (np.ndarray, list, dict)
 
 
@@ -49,9 +52,27 @@ def block(t: Translator, node: Node, use: Use = "drop") -> list[str]:
         else:
             try:
                 pieces.append(statement(t, part, use if index == last else "drop"))
-            except NotNeededError:
+            except UnsupportedError as error:
+                is_value = use != "drop" and index == last
+                if not _can_be_left_out(t, part, error, is_value=is_value):
+                    raise
+                targets = (root_of(node.parts[0]) for node in part.walk() if _is_assignment(node))
+                t.left_out |= dict.fromkeys(targets, error)
                 pieces.append([comment(f"Not needed: {str(part)[:70]}")])
     return [line for piece in pieces for line in piece]
+
+
+def _can_be_left_out(t: Translator, node: Node, error: UnsupportedError, *, is_value: bool) -> bool:
+    """Whether a block may do without a statement that has no translation. The proof then shows if it can."""
+    words = {str(part.value).rpartition(":")[2] for part in node.walk() if part.kind in ("call", "name")}
+    calls = {part.value.rpartition(":")[2] for part in node.walk() if part.kind == "call"}
+    if any(map(_SAVES.match, calls)):
+        return False
+    if isinstance(error, NotNeededError):
+        return True
+    serves_others = _is_assignment(node) or not words.isdisjoint(t.left_out)
+    has_effects = is_value or not words.isdisjoint(_EFFECTS) or "<<-" in str(node)
+    return t.script.may_skip_assignments and serves_others and not has_effects
 
 
 def defined_by(t: Translator, node: Node) -> UserFunction | None:
@@ -69,6 +90,8 @@ def statement(t: Translator, node: Node, use: Use) -> list[str]:
     if node.kind == "call" and node.parts and _is_inner_assignment(node):
         first = statement(t, node.parts[0], "drop")
         return first + statement(t, node._replace(parts=(node.parts[0].parts[0], *node.parts[1:])), use)
+    if steps := in_turn(node, Node("name", "piped table")):
+        return block(t, Node("call", "{", tuple(steps)), use if not _is_assignment(node) else "drop")
     lines = _lines(t, unpiped(node) if not node.is_operator("%>%") or "." not in str(node) else node, use)
     return [*chain.from_iterable(t.before.values()), *lines]
 
@@ -117,10 +140,10 @@ def _lines(t: Translator, node: Node, use: Use) -> list[str]:
 
 def _assertions(t: Translator, call: Node) -> list[str]:
     try:
-        tests = [conditions.where(t, part, truth=False) for part in call.parts]
+        tests = [conditions.where(t, part) for part in call.parts]
     except UnsupportedError as error:
         raise NotNeededError(f"It only checks the data, and {error}.") from None
-    return [tidy(f"assert not {test if test.is_scalar else f'np.any({test})'}") for test in tests]
+    return [tidy(f"assert {test if test.is_scalar else f'np.all({test})'}") for test in tests]
 
 
 def _used(t: Translator, value: Py, use: Use) -> list[str]:
@@ -160,11 +183,11 @@ def _assignment(t: Translator, node: Node) -> list[str]:
         return control.attempt(t, value, lambda t, part: block(t, _assigning(node, part)))
     if target.parts:
         return assignment.to_part(t, target, value)
-    try:
-        new = _empty(t, name, value) or t.positions(value)
-    except NotNeededError:
-        t.script.figures.add(name)
-        raise
+    new = _empty(t, name, value) or t.positions(value)
+    if isinstance(
+        t.left_out.get(name), NotNeededError
+    ):  # A name such as `p` may serve a plot, and then a number.
+        del t.left_out[name]
     if (
         new.is_name
         and new.source != variable

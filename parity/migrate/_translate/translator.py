@@ -1,6 +1,7 @@
 """Translate R's expressions."""
 
 import math
+import re
 from collections import ChainMap
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,8 @@ _PREDEFINED = {
 _PREDEFINED |= dict.fromkeys(("NaN", "NA_real_", "NA_integer_"), "np.nan")
 _PREDEFINED |= {"letters": repr(list("abcdefghijklmnopqrstuvwxyz"))}
 _PREDEFINED |= {"LETTERS": _PREDEFINED["letters"].upper()}
+_DRAWS = re.compile(r"^gg|(?i:plot|grob|viewport)|^(grid|dev|geom|scale|theme|facet|coord|showtext|font)[._]")
+"""Names of functions that draw. A result that one of them prints or saves is still missed, and reported."""
 
 
 @dataclass
@@ -41,6 +44,8 @@ class Translator:
     """The data frame whose columns hide the variables, as in `filter` or `with`."""
     hiding: set[str] = field(default_factory=set)
     """The names that were given values within that frame, and so hide its columns in turn."""
+    left_out: dict[str, UnsupportedError] = field(default_factory=dict)
+    """The variables whose assignments have no translation, each with the error that any use of it raises."""
     before: dict[str, list[str]] = field(default_factory=dict)
     """Lines that must come before the statement, such as a function that it needs, by what they define."""
     statement_scope: Scope | None = None
@@ -59,6 +64,7 @@ class Translator:
             functions=self.functions.new_child(),
             known=dict(self.known),
             hiding=set(self.hiding),
+            left_out=dict(self.left_out),
             outermost=self.outermost or self,
         )
 
@@ -129,6 +135,8 @@ class Translator:
             return self.frame
         if name in self.known:
             return replace(self.known[name], scope=self.scope)
+        if name in self.left_out:
+            raise self.left_out[name]
         if self.scope.has(variable := self.script.variable(name)):
             return Py(variable, self.scope, self.traits.get(variable, Traits()))
         for frame in self.script.attached:
@@ -162,6 +170,8 @@ class Translator:
             return definitions.call(self, call)
         if call.kind == "call" and (twin := twins.find(self, call)):
             return twins.call(self, call, twin)
+        if name not in spellings() and _DRAWS.search(name):
+            raise NotNeededError("It belongs to a plot that no twin draws.")
         if name not in spellings():
             raise UnsupportedError(f"`{name}` has no translation")
         return spell(self, name, call)

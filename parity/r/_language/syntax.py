@@ -86,6 +86,12 @@ class Node(NamedTuple):
         if self.kind == "constant":
             return f'"{self.value}"' if isinstance(self.value, str) else as_text(self.value)
         parts = [f"{key} = {x}" if key else str(x) for key, x in zip(self.labels, self.parts, strict=True)]
+        if self.is_call("for"):
+            return "for ({} in {}) {}".format(*parts)
+        if self.is_call("if"):
+            return f"if ({parts[0]}) {' else '.join(parts[1:])}"
+        if self.is_call("{"):
+            return f"{{ {'; '.join(part for part in parts if not part.startswith('#'))} }}"
         if self.kind == "call":
             return f"{self.value}({', '.join(parts)})"
         if self.value in _CLOSING:
@@ -220,7 +226,12 @@ class _Parser:
         if token == "{":
             return self.block(depth)
         if token == "(":
-            return Node("operator", token, (self.bracketed(depth),))
+            inner = self.bracketed(depth)
+            if inner.is_call("function") and self.continuing_mark == "(":  # It is called where it stands.
+                self.take()
+                parts, keys = self.arguments(")", depth)
+                return Node("call", "(call)", (*parts, inner), (*keys, "(function)"))
+            return Node("operator", token, (inner,))
         if token in ("function", "\\", "if", "for", "while", "repeat"):
             return self.control(token, depth + 1)
         if kind == "mark":

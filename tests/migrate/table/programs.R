@@ -133,3 +133,19 @@ twice <- lapply(1:2, function(i) rma(yi, vi, data = d, method = "EE"))
 forest(sized, order = n1)
 for (least in c(0, 1e6)) failed <- try(rma(yi, vi, data = d[d$n1 > least, ], method = "EE"), silent = TRUE)
 if (inherits(failed, "try-error")) print("No studies")
+
+# Random draws are R's own
+set.seed(3)
+resampled <- numeric(5)
+for (i in 1:5) {
+  drawn <- sample(1:nrow(d), replace = TRUE)
+  resampled[i] <- mean(d$yi[drawn])
+}
+shuffled <- replicate(3, sum(sample(d$yi, 4) * runif(4, 1, 2)))
+noisy <- d$yi + rnorm(nrow(d), sd = d$se)
+
+# A block, a function that is called in place, and the summary of a frame
+{
+  largest <- d |> (\(rows) max(rows$yi))()
+  summary(data.frame(year = d$year, events = d$e1))
+}

@@ -90,3 +90,8 @@ errors <- map_dbl(c("a", "none"), possibly(standard_error, otherwise = NA))
 models <- as_tibble(effects) %>% nest(data = -arm) %>%
   mutate(fit = map(data, ~ metafor::rma(yi, vi, data = .x, method = "EE")), se = map_dbl(fit, "se")) %>% pull(se)
 imported <- rio::import("trials.csv")
+
+# Steps of a pipe that pass their value on
+set.seed(4)
+one_each <- d %>% group_by(arm) %>% slice_sample(n = 1) %>% ungroup() %>% select(arm, e1) %>% print()
+d %>% count(arm) %>% readr::write_csv("arms.csv") %>% nrow()

@@ -210,7 +210,7 @@ def _dimnames(t: Translator, x: Py) -> str:
     return f"[list(axis) for axis in {x}.axes]"
 
 
-@translates("with")
+@translates("with", "%$%")
 def _with(t: Translator, data: Py, expr: Node) -> Py:
     return t.within(data).translate(expr)
 

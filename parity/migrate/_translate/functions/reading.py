@@ -315,7 +315,22 @@ def _sheet_names(t: Translator, path: Py) -> str:
     return f"pd.ExcelFile({path_of(t, path)}, engine='calamine').sheet_names"
 
 
-@translates("read.xlsx", "readWorkbook")
+@translates("read.xlsx", "read.xlsx2")
+def _read_any_xlsx(t: Translator, arguments: Dots) -> Py:
+    """The packages openxlsx and xlsx share this name. The second makes R's names, and keeps empty columns."""
+    packages = {str(node.value).partition("::")[0] for node in t.script.nodes}
+    is_xlsx = "xlsx" in packages and "openxlsx" not in packages
+    if not (is_xlsx or {"sheetIndex", "sheetName"} & dict(arguments).keys()):
+        return t.translate(call_of("readWorkbook", arguments))
+    names = {"file": "xlsxFile", "sheetIndex": "sheet", "sheetName": "sheet", "header": "colNames"}
+    given = [(names.get(label, label), node) for label, node in arguments if label != "encoding"]
+    as_factors = dict(given).get("stringsAsFactors")
+    options = [("check.names", Node("constant", True)), ("detectDates", Node("constant", True))]
+    frame = t.translate(call_of("readWorkbook", [x for x in given if x[0] != "stringsAsFactors"] + options))
+    return with_factors(frame) if as_factors and t.translate(as_factors).value else frame
+
+
+@translates("readWorkbook")
 def _read_xlsx(
     t: Translator,
     xlsxFile: Py,
@@ -381,13 +396,32 @@ def _read_rds(t: Translator, file: Py) -> str:
 def load(t: Translator, file: Py) -> list[str]:
     """The statements for `load`, which makes a variable of each frame in the file."""
     whole = t.py(f"rdata.read_rda({path_of(t, file)}, default_encoding='utf-8')")
+    lines = []
+    if len(whole.value) > 1:
+        lines.append(t.run(f"{t.script.spare('loaded')} = {whole.source}"))
+        whole = t.py(t.script.spare("loaded"))
     sources = {str(name): t.py(f"{whole}[{str(name)!r}]") for name in whole.value}
-    return [t.run(f"{t.script.variable(name)} = {_from_r(x)}") for name, x in sources.items()]
+    return lines + [t.run(f"{t.script.variable(name)} = {_from_r(x)}") for name, x in sources.items()]
 
 
 @translates("read_sav", "read_spss")
 def _read_sav(t: Translator, file: Py) -> str:
     return f"pd.read_spss({path_of(t, file)}, convert_categoricals=False)"
+
+
+@translates("read.spss")
+def _read_labelled_sav(
+    t: Translator, file: Py, use_value_labels: bool = True, to_data_frame: bool = False
+) -> str:
+    """foreign keeps a column's numbers unless each has a label, and orders its levels by those numbers."""
+    frame = t.py(_read_sav(t, file))
+    labels = frame.value.attrs.get("variable_value_labels", {}) if use_value_labels else {}
+    for name, named in labels.items():
+        if set(frame.value[name].dropna()) <= named.keys():
+            frame = _with_column(
+                frame, name, f"base.factor({{}}, {sorted(named)}, {[named[x] for x in sorted(named)]})"
+            )
+    return frame.source if to_data_frame else f"dict({frame})"
 
 
 @translates("read_dta", "read_stata")

@@ -198,3 +198,10 @@ def _reduce(t: Translator, f: Node, x: Node, dots: Dots) -> str:
         f = parse(f"~ .x {f.value} .y")
     step = definitions.applied(inner, f, samples, dots)
     return f"functools.reduce(lambda {', '.join(names)}: {step}, {items})"
+
+
+@translates("(call)")
+def _called_in_place(t: Translator, arguments: Dots) -> Py:
+    *given, (_, function) = arguments
+    values = [t.translate(node) for label, node in given if not label]
+    return definitions.applied(t, function, values, [part for part in given if part[0]])

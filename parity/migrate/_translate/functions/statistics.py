@@ -197,6 +197,8 @@ def _scale(t: Translator, x: Py, center: bool = True, scale: bool = True) -> str
 
 @translates("summary")
 def _describe(t: Translator, x: Py) -> str:
+    if x.is_frame and x.value.select_dtypes("number").size:
+        return f"{x}.select_dtypes('number').describe().loc[['min', '25%', '50%', 'mean', '75%', 'max']]"
     if x.is_frame or x.is_text:
         raise NotNeededError("It only looks at the data.")
     if x.is_factor:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
-from parity.migrate._translate.table import Dots, translates
+from parity.migrate._translate.table import Dots, NotNeededError, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
 from parity.validation._internal import call_source
@@ -128,6 +128,8 @@ def _sprintf(t: Translator, fmt: Py, parts: Dots) -> str:
 def _print(t: Translator, x: Py, looks: Dots) -> str:
     if any(label == "file" for label, _ in looks):
         raise UnsupportedError("it prints to a file")
+    if x.value is None:
+        raise NotNeededError("It prints nothing, or a plot that no twin draws.")
     if looks and x.is_result and hasattr(x.value, "formatted"):
         given = [(label, t.translate(node).source) for label, node in looks if label]
         return f"print({call_source(f'{x}.formatted', given)})"

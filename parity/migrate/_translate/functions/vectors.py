@@ -8,7 +8,7 @@ import pandas as pd
 from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py
-from parity.migrate._translate.table import Dots, call_of, translates
+from parity.migrate._translate.table import Dots, NotNeededError, call_of, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import EMPTY, Node
 
@@ -71,13 +71,21 @@ def _append(t: Translator, x: Node, values: Node) -> str:
     return _combine(t, [("", x), ("", values)])
 
 
+def element(t: Translator, node: Node) -> Py:
+    """A value that goes into a list. A plot that no twin draws keeps its place there."""
+    try:
+        return t.translate(node)
+    except NotNeededError:
+        return t.py("None")
+
+
 @translates("list")
 def _list(t: Translator, parts: Dots) -> str:
     if not any(label for label, _ in parts):
-        return f"[{', '.join(str(t.translate(node)) for _, node in parts)}]"
+        return f"[{', '.join(str(element(t, node)) for _, node in parts)}]"
     if not all(label for label, _ in parts):
         raise UnsupportedError("`list` names only some of its values")
-    return f"{{{', '.join(f'{label!r}: {t.translate(node)}' for label, node in parts)}}}"
+    return f"{{{', '.join(f'{label!r}: {element(t, node)}' for label, node in parts)}}}"
 
 
 @translates("numeric", "integer", "double")
@@ -291,11 +299,6 @@ def _replace(t: Translator, x: Py, list_: Node, values: Py) -> str:
 @translates("as.list")
 def _as_list(t: Translator, x: Py) -> str:
     return f"dict({x})" if x.is_frame or x.has_names else f"list({x})"
-
-
-@translates("set.seed")
-def _set_seed(t: Translator, seed: Py) -> str:
-    return f"base.set_seed({seed})"
 
 
 @translates("make.names")

@@ -65,10 +65,7 @@ def _writer(name: str, default_sep: str, has_row_names: bool) -> None:
             header=None if col_names and not (append and "_" in name) else False,
             na_rep=repr(na) if na else None,
         )
-        writing = f"{table}.to_csv({_path(t, file)}{options})"
-        return (
-            f"{writing} or {x}" if "_" in name and t.script.target and x.is_name else writing
-        )  # readr returns the frame.
+        return f"{table}.to_csv({_path(t, file)}{options})"
 
 
 for _name, _sep in {"write.csv": ",", "write.csv2": ";", "write.table": " "}.items():
