@@ -49,6 +49,10 @@ class _AsInR(RList):
         same = (listed for listed in self if _is_same_number(self.native[listed], value))
         return value if (found := next(same, None)) is None else self[found]
 
+    def _edited(self, changes: dict[str, Any]) -> RList:
+        edited = self.native._edited(changes)
+        return _AsInR({**self._components, **{name: edited[name] for name in changes}}, edited)
+
     def __contains__(self, name: object) -> bool:
         return name in self.native
 
@@ -146,7 +150,7 @@ class CallChecker:
         self, step: Step, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """An argument such as `fit$tau2` was checked with the twin's own number."""
-        picked = {a.name.replace(".", "_") for a in step.arguments if a.uses and a.source != a.uses}
+        picked = {a.name.replace(".", "_") for a in step.arguments if a.source.startswith(f"{a.uses}[")}
         names = [argument.name.replace(".", "_") for argument in step.arguments]
 
         def ours(name: str, value: Any) -> Any:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from parity.errors import UnsupportedError
+from parity.errors import InputError, UnsupportedError
 from parity.migrate._calls import CallChecker
 from parity.migrate._explain import Cause
 from parity.migrate._passages import Fate, Passage
 from parity.migrate._replay import Outcome
-from parity.migrate._sameness import OTHER, RESULT, calls_behind, has_numbers, is_data, marker
+from parity.migrate._sameness import EDITED, OTHER, RESULT, calls_behind, has_numbers, is_data, marker
 from parity.migrate._steps import StepArgument
 from parity.migrate._trace import Change, Encoded, Trace
 from parity.migrate._translate.expressions import EACH_ROW, Traits
@@ -105,7 +105,11 @@ class Capture:
         if definition and definition.node is None:
             self._run(definition.source)
         elif definition:
-            return argument._replace(source=self._script.captured.keep(definition.wish, definition.node))
+            kept = self._script.captured.keep(definition.wish, definition.node)
+            if argument.uses is None:
+                return argument._replace(source=kept)
+            edited = self._holder(self._by_variable[argument.uses])
+            return argument._replace(source=f"base.modifyList({edited}, {kept})")
         if argument.uses is None:
             return argument
         return argument._replace(source=re.sub(r"(?<!\")\b\w+\b(?!\")", self._result, argument.source))
@@ -151,6 +155,8 @@ class Capture:
             if not (numbers := calls_behind(node, self._checker.results)):
                 raise UnsupportedError("its call did not carry over")
             return self._holder(self._outcomes[numbers[-1] - 1])
+        if edited := marker(node, EDITED):
+            return f"base.modifyList({', '.join(self._source(name, part) for part in edited['values'])})"
         if is_data(node):
             return self._script.captured.keep(name, node) if isinstance(node, dict) else literal(node)
         if node["type"] != "list" or marker(node, OTHER):
@@ -176,7 +182,8 @@ class Capture:
                 raise UnsupportedError("it is not needed")
             is_own = is_result and self._variables.get(variable) is self._checker.results[change.result or 0]
             source = variable if is_own else self._source(variable, node)
-        except UnsupportedError:
+            eval(source, self._variables)  # A twin may refuse an edit.
+        except (InputError, UnsupportedError):
             self._variables.pop(variable, None)
             return
         if source != variable:

@@ -1,7 +1,7 @@
 """Find out why a cell of a user's call differs from R's, and confirm it in a clean R."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from parity._evidence.meta_data import TIGHT
-from parity._rsession.expressions import Call, unquoted
+from parity._rsession.expressions import Call, Code, unquoted
 from parity._rsession.packages import nearest_recorded
 from parity._rsession.session import Reply, Session, value_of
 from parity._rsession.values import to_python
 from parity.migrate._scatter import within_scatter
+from parity.migrate._steps import Step
 from parity.migrate._trace import contract_of
 from parity.validation._internal import (
     ABSENT,
@@ -144,12 +145,20 @@ def _gap(cell: Cell) -> float:
     return abs(cell.ours - cell.reference) / max(abs(cell.ours), abs(cell.reference), 1)
 
 
-def inheriting(cells: Sequence[CheckedCell], earlier: Sequence[CheckedCell]) -> list[CheckedCell]:
+def inheriting(
+    cells: Sequence[CheckedCell], earlier: Sequence[CheckedCell], picked: Collection[str] = ()
+) -> list[CheckedCell]:
     """Where a call was given a result that differs from R's for a known cause, its own cannot be R's.
 
     `earlier` are the cells of such results. R's solver is no such cause, since tightening it judges both.
+    A component that was `picked` for it counts even if it matches, as it does so within its own tolerance.
     """
-    causes = (checked for checked in earlier if checked.finding not in _JUDGED_DOWNSTREAM)
+    causes = (
+        checked
+        for checked in earlier
+        if checked.finding not in _JUDGED_DOWNSTREAM
+        or (checked.finding is Cause.MATCH and checked.cell.path.partition("[")[0] in picked)
+    )
     widest = max((gap for checked in causes if (gap := _gap(checked.cell)) > 0), default=0)
     paths = {cell.path for cell in _unexplained(cells) if _gap(cell) <= _MOST_GROWTH * widest}
     return _put_down(cells, paths, Cause.INHERITED)
@@ -211,6 +220,21 @@ class Explainer:
             if entry.applies(case.call, r):
                 return Answer(consult(entry, contract, case.call, r)[0])
         return None
+
+    def can_spare(self, step: Step, name: str) -> bool:
+        """Whether an argument changes no number, or R makes the call without ever evaluating it."""
+        if step.can_spare(name):
+            return True
+        if step.draws or step.traced.error:
+            return False
+        failing = (
+            argument._replace(expression=Code("stop()"))
+            if argument.name == name or argument.obstacle
+            else argument
+            for argument in step.arguments
+        )
+        probe = replace(step, arguments=list(failing), restates=None).case
+        return "error" not in self._clean_r().ask(f"{script_of(replace(probe, tighten=False))}; NULL")
 
     def follow(self, case: Case) -> None:
         """Make a call that changes R's defaults in the clean R too."""

@@ -33,11 +33,6 @@ from parity.validation._internal import (
 )
 from parity.validation.errors import SuiteError
 
-# Arguments that a twin may lack without any number changing: they steer printing, solvers or looks.
-_QUIET = {"digits", "verbose", "progbar", "control", "time", "parallel", "ncpus", "graphs"}
-_LOOKS = {"cex", "col", "bg", "border", "pch", "lty", "lwd", "font", "fonts", "las", "bty", "efac", "psize"}
-_LOOKS |= {"plim", "shade", "hlines", "back", "top", "steps", "width", "mgp", "tcl", "colout", "colshade"}
-_LOOKS |= {"predlim", "legend", "labsize", "offset", "lcol", "grid", "xaxt", "yaxt"}
 _PRINTED_WITH_THE_WHOLE = {"psych::alpha": ("alpha.drop", "item.stats")}
 """The tables that R prints with a result, and that its twin does not compute."""
 _FAULT = "parity failed on this call. The fault is parity's and not your script's; please report it."
@@ -131,10 +126,7 @@ class Replay:
             return step, ours
         refused = (ours.argument or "").replace("_", ".")
         for name in (argument.name for argument in step.arguments):
-            is_look = step.draws and not _LOOKS.isdisjoint(name.split("."))
-            if (name in _QUIET or name in step.traced.unread or is_look) and name.replace(
-                "_", "."
-            ) == refused:
+            if name and name.replace("_", ".") == refused and self._explainer.can_spare(step, name):
                 return self._attempt(step.without(name))
         raise UnsupportedError(ours.message)
 
@@ -146,6 +138,10 @@ class Replay:
         for argument in step.arguments:
             is_file = step.draws and argument.name in ("file", "filename")  # R's own figure stays as it is.
             if is_file or argument.name in step.traced.unevaluated:
+                step = step.without(argument.name)
+            elif argument.obstacle:
+                if not self._explainer.can_spare(step, argument.name):
+                    raise UnsupportedError(argument.obstacle)
                 step = step.without(argument.name)
         step, ours = self._attempt(step.adding(self._explainer.restoring(step.case)))
         stream = STREAM.state
@@ -161,7 +157,8 @@ class Replay:
             step = replace(step, retraced=step.contract.retrace(step.case.call, self._scope[step.variable]))
         cells = [] if step.draws else self._check(step, ours)
         earlier = (self._cells.get(source.number, ()) for source in self._trace.sources_of(call))
-        cells = self._cells[call.number] = inheriting(cells, list(chain.from_iterable(earlier)))
+        picked = [about["component"] for about in call.arguments if "component" in about]
+        cells = self._cells[call.number] = inheriting(cells, list(chain.from_iterable(earlier)), picked)
         if obstacle := self._unlike_calls(step, ours, gravest([checked.finding for checked in cells])):
             raise UnsupportedError(obstacle)
         if call.function == "meta::settings.meta":

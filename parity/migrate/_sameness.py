@@ -20,6 +20,8 @@ from parity.validation._internal import Cells, Scalar, flatten
 
 RESULT = "(result)"
 OTHER = "(other)"
+EDITED = "(edited)"
+"""It marks a result and the components that the script has assigned to it."""
 COMPUTED = 1e-9
 """The relative difference that is allowed between two ways of doing the same arithmetic."""
 PRINTED = 1e-6
@@ -103,6 +105,10 @@ def is_same(ours: Any, node: Encoded, results: Mapping[int, Any]) -> bool:
     """`results` are Python's results of the calls to twins, by their numbers."""
     if marker(node, RESULT):
         return any(ours is results[number] for number in calls_behind(node, results))
+    if edited := marker(node, EDITED):
+        changes = edited["values"][1]
+        pairs = zip(changes["names"], changes["values"], strict=True)
+        return isinstance(ours, RList) and all(is_same(ours.get(name), new, results) for name, new in pairs)
     if marker(node, OTHER) == "error":
         return isinstance(ours, Exception)
     if marker(node, OTHER) == "figure":
@@ -166,7 +172,7 @@ def same_tokens(ours: Any, theirs: Any, relative: float = PRINTED) -> bool:
 
 
 def _as_printed(node: Encoded) -> Any:
-    if marker(node, RESULT):
+    if marker(node, RESULT) or marker(node, EDITED):
         return RList({})
     if marker(node, OTHER) == "figure":
         return None

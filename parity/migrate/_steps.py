@@ -14,6 +14,7 @@ from parity._rsession.values import decode, to_python
 from parity.errors import InputError, UnsupportedError
 from parity.migrate import _functions as functions
 from parity.migrate._trace import Encoded, Trace, TracedCall
+from parity.r import base
 from parity.r._internal import lookup
 from parity.validation._internal import Case, Contract, Names, call_source, literal, python_function
 
@@ -23,6 +24,27 @@ PLOTS = (
     *("labbe", "llplot", "qqnorm", "radial", "galbraith"),
 )
 _ADDITIONS_TO_PLOTS = ("addpoly",)
+
+# Arguments that a twin may lack without any number changing: they steer printing or solvers.
+_QUIET = {"digits", "verbose", "progbar", "control", "time", "parallel", "ncpus", "cl", "graphs"}
+# The arguments that say what a plot shows. Any other sets its labels or its looks.
+_SUBSTANCE = {
+    "x",
+    "y",
+    "TE",
+    "seTE",
+    "vi",
+    "sei",
+    "ni",
+    "ci.lb",
+    "ci.ub",
+    "pi.lb",
+    "pi.ub",
+    "subset",
+    "level",
+}
+_SUBSTANCE |= {"transf", "atransf", "targs", "backtransf", "yaxis", "mod", "pred", "xvals", "data", "measure"}
+_SUBSTANCE |= {"yi", "ai", "bi", "ci", "di", "n1i", "n2i", "add", "to", "rob", "data.pooled", "plotdfbs"}
 
 
 class Definition(NamedTuple):
@@ -47,6 +69,8 @@ class StepArgument(NamedTuple):
     """The random state from which `expression` gives that result."""
     frozen: str | None = None
     """R's source for it, where Python has only the values that this gave."""
+    obstacle: str | None = None
+    """Why Python cannot have it. The call carries over only if R does not use it."""
 
 
 @dataclass(frozen=True)
@@ -104,15 +128,26 @@ class Step:
     def case(self) -> Case:
         """The case whose result it has."""
         seed = self.state or next((argument.seed for argument in self.arguments if argument.seed), None)
-        return self.restates.case if self.restates else Case(self.variable, self.call, seed=seed)
+        is_restated = self.restates and not self.definitions  # Those would hold the script's edits.
+        return (
+            self.restates.case if self.restates and is_restated else Case(self.variable, self.call, seed=seed)
+        )
 
     @property
     def expression(self) -> Call | Code:
         """The call as an argument of a later one, with the random state that it started from."""
         return Code(f"{{{self.case.seeding}$1}}", (self.call,)) if self.case.seed else self.call
 
+    def can_spare(self, name: str) -> bool:
+        """Whether it may go without an argument that its twin refuses, provided that its result holds."""
+        is_look = self.draws and name not in _SUBSTANCE and name != self.arguments[0].name
+        return name in _QUIET or name in self.traced.unread or is_look
+
     def without(self, name: str) -> "Step":
-        kept = [argument for argument in self.arguments if argument.name != name]
+        """The arguments after it then go by name."""
+        place = [argument.name for argument in self.arguments].index(name)
+        later = (a._replace(positional=not a.name) for a in self.arguments[place + 1 :])
+        kept = [*self.arguments[:place], *later]
         return replace(self, arguments=kept, dropped=(*self.dropped, name))
 
     def adding(self, values: Mapping[str, Any]) -> "Step":
@@ -224,6 +259,23 @@ class Planner:
             blank, expression = blank._replace(seed=earlier.case.seed), earlier.call
         return blank._replace(source=source, expression=expression, uses=earlier.variable)
 
+    def _edited_argument(self, blank: StepArgument, about: Mapping[str, Any]) -> StepArgument:
+        """An earlier result, to whose components the script has assigned."""
+        if (earlier := self.carried.get(about["result"])) is None:
+            raise self._not_carried(about)
+        changes = self.data(about["value"], "changes")
+        parts = (earlier.expression, dict(self._value(about["value"])))
+        return blank._replace(
+            source=f"base.modifyList({earlier.variable}, {changes.variable})",
+            expression=Code("replace($1, names($2), $2)", parts, base.modifyList),
+            definition=changes,
+            uses=earlier.variable,
+        )
+
+    def _not_carried(self, about: Mapping[str, Any]) -> UnsupportedError:
+        line = self._trace.calls[about["result"] - 1].line
+        return UnsupportedError(f"It uses the result of line {line}, which did not carry over.")
+
     def _list_argument(self, blank: StepArgument, results: Mapping[str, int] | list[int]) -> StepArgument:
         """A list of earlier results, with or without names."""
         named = results if isinstance(results, Mapping) else {}
@@ -260,6 +312,8 @@ class Planner:
 
     def _argument(self, about: Mapping[str, Any], positional: bool, call: TracedCall) -> StepArgument:
         blank = StepArgument(about["label"], positional, "", None)
+        if "is_edited" in about:
+            return self._edited_argument(blank, about)
         if about.get("result") in self.carried:
             return self._result_argument(blank, about, call)
         if "results" in about:
@@ -278,8 +332,7 @@ class Planner:
         if "unknown" in about:
             raise UnsupportedError(f"`{blank.name}` cannot be translated: it uses `{about['unknown']}`.")
         if "result" in about:
-            line = self._trace.calls[about["result"] - 1].line
-            raise UnsupportedError(f"It uses the result of line {line}, which did not carry over.")
+            raise self._not_carried(about)
         what = about.get("symbol") or blank.name
         raise UnsupportedError(f"`{what}` is an R object of class {about['class']} that no twin made.")
 
@@ -297,7 +350,12 @@ class Planner:
                 positional = call.dispatched or in_place
             else:
                 positional = in_place and not about["named"] and arguments[-1].positional
-            arguments.append(self._argument(about, positional or not about["label"], call))
+            try:
+                arguments.append(self._argument(about, positional or not about["label"], call))
+            except UnsupportedError as error:
+                if index == 0 or not about["label"]:
+                    raise
+                arguments.append(StepArgument(about["label"], positional, "", None, obstacle=str(error)))
         state = None if call.state is None else list(decode(self._trace.values[call.state]).values)
         subject = arguments[0].source if arguments and arguments[0].source.isidentifier() else "result"
         wish = call.target or self._used_as.get(call.number) or f"{call.name}_{subject}"

@@ -19,7 +19,7 @@ from parity._rsession.session import Reply, Session, value_of
 from parity._rsession.values import decode
 from parity.errors import InputError
 from parity.migrate._script import Script, packages
-from parity.r._internal import factor_codes
+from parity.r._internal import FUNCTIONS, OPERATORS, factor_codes
 from parity.validation._internal import Contract, ask, contracts_of, python_function, tidied
 
 MOST_CALLS = 10_000
@@ -75,13 +75,15 @@ class TracedCall:
     classes: Sequence[str] = ()
     arguments: Sequence[Mapping[str, Any]] = ()
     unread: Sequence[str] = ()
-    """The arguments that R's function never names, such as misspelt ones. At most it passes them on."""
+    """The arguments that fall into the `...` of R's function, such as misspelt ones."""
     unevaluated: Sequence[str] = ()
-    """The arguments that name no variable, which R lets pass if it does not use them."""
+    """The arguments whose evaluation fails, which R lets pass if it does not use them."""
     loose_formula: bool = False
     """A formula uses something that is no column and cannot be made one."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The terms of its formulas that the twin gets in other words, such as `dat$age`, with those words."""
+    spread: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The terms that are matrices, each with the names of the columns that the twin gets in its place."""
     state: int | None = None
     """Among the trace's values, the random state before a call that drew random numbers."""
     error: str | None = None
@@ -283,6 +285,7 @@ def _run_tracer(
         "most_calls": MOST_CALLS,
         "most_values": MOST_VALUES,
         "proved_parts": PROVED_PARTS,
+        "evaluated_by_twins": [*FUNCTIONS, *OPERATORS],
         "passable_functions": _PASSABLE,
     }
     tracer = f"local(envir = list2env({to_r(settings)}, parent = baseenv()), {{{source}}})"

@@ -146,6 +146,23 @@ component_of <- function(expression, value, caller) {
   list(result = id, component = name, loses_labels = has_labels)
 }
 
+# A result of metafor or meta to whose components the script has assigned, as that `result` and the `changes`.
+edits_of <- function(x) {
+  if (!is.list(x) || !inherits(x, c("rma", "list.rma", "meta", "metainf", "metacum"))) return(NULL)
+  if (!is.null(utils::gethash(result_ids, x))) return(NULL)
+  found <- NULL
+  parts <- unclass(x)
+  utils::maphash(result_ids, function(result, id) {
+    if (!identical(class(result), class(x)) || !all(names(result) %in% names(x))) return()
+    changes <- parts[!vapply(names(parts), function(name) identical(parts[[name]], unclass(result)[[name]]), TRUE)]
+    if (is.data.frame(changes[["data"]])) changes$data <- changes$data[!startsWith(names(changes$data), ".")] # meta's own.
+    is_nearest <- is.null(found) || length(changes) < length(found$changes)
+    is_edit <- length(changes) > 0 && sum(names(changes) %in% names(result)) <= length(result) / 2
+    if (is_nearest && is_edit && is_data(changes)) found <<- list(result = id, changes = changes)
+  })
+  found
+}
+
 # A label in R's notation for mathematics, such as `I^2 == 71`, as plain text.
 plain_label <- function(x) {
   if (is.list(x) || is.expression(x)) return(vapply(x, plain_label, "", USE.NAMES = FALSE))
@@ -191,11 +208,14 @@ in_columns <- function(node, data, caller) {
 # A function that a captured call returned, as clubSandwich's constraints are.
 is_made_function <- function(x) is.function(x) && !is.null(utils::gethash(result_ids, x))
 
+# A formula as a clean R can evaluate it.
+formula_code <- function(x) if (any(c("ns", "bs") %in% all.names(x))) paste0("{library(splines); ", text(x), "}") else text(x)
+
 describe <- function(value, expression, caller, columns) {
   if (is_label(value)) value <- plain_label(value)
   name <- if (is.call(expression) && text(expression[[1]]) == "$") expression[[3]] else expression
   symbol <- if (is.symbol(name) && !startsWith(text(name), "..")) as.character(name)
-  about <- if (inherits(value, "formula")) list(text = text(value), code = text(value))
+  about <- if (inherits(value, "formula")) list(text = text(value), code = formula_code(value))
   else if (is.list(value) && length(value) && all(vapply(value, inherits, TRUE, "formula"))) {
     list(text = lapply(unname(value), text), code = text(value))
   }
@@ -204,6 +224,7 @@ describe <- function(value, expression, caller, columns) {
     list(results = lapply(value, utils::gethash, h = result_ids))
   }
   else if (is.function(value)) describe_function(value, columns)
+  else if (!is.null(edits <- edits_of(value))) list(result = edits$result, value = store(edits$changes), is_edited = TRUE)
   else c(if (is_data(value) && !inherits(value, "vcovCR")) list(value = store(value)) else list(class = class(value)[1]),
          if (!is.null(id <- utils::gethash(result_ids, value))) list(result = id)
          else component_of(expression, value, caller))
@@ -228,9 +249,8 @@ describe_in_data <- function(value, expression, caller, data, label) {
 
 ## Formulas
 
-# What twins do not evaluate in a formula, and R can evaluate once more without harm.
-made_columns <- c("$", "[[", "[", "get", "as.numeric", "as.integer", "as.character", "cut", "round")
-between_terms <- c("~", "+", "-", "*", "/", ":", "|", "(")
+between_terms <- c("~", "+", "-", "*", "/", ":", "^", "|", "||", "(")
+is_evaluated_by_twins <- function(call) sub("^\\w+::", "", text(call[[1]])) %in% c(between_terms, evaluated_by_twins)
 
 # `dat$age`, `dat[, "age"]` and `get("age")` are all called age, and `cut(age, 3)` is age_cut.
 column_name <- function(node, data, home) {
@@ -239,43 +259,61 @@ column_name <- function(node, data, home) {
   last <- as.list(node)[length(node)]
   picks <- head %in% c("[[", "[", "get") && nzchar(as.character(last))
   picked <- if (head == "$") as.character(last) else if (picks) eval(last[[1]], data, home)
-  if (!is.character(picked) || length(picked) != 1) picked <- paste(c(all.vars(node), if (!picks) head), collapse = "_")
+  if (!is.character(picked) || length(picked) != 1) picked <- paste(c(all.vars(node), if (!picks) sub("^\\W+$", "term", head)), collapse = "_")
   make.names(picked)
 }
 
-# The source of a short vector, if that loses no digit.
+# The source of a short vector, if that loses no digit. Several numbers, such as knots, may lose their last.
 written_out <- function(x) {
   if (is.object(x) || length(x) > 50) return(NULL)
   x <- if (is.numeric(x)) as.numeric(x) else unname(x)
   source <- str2lang(deparse1(x, control = NULL))
-  if (isTRUE(all(eval(source) == x))) source
+  if (isTRUE(all(eval(source) == x)) || is.numeric(x) && length(x) > 1 && !anyNA(x)) source
 }
 
 # Twins look a formula's variables up in `data` alone, so those that R finds elsewhere join it as columns, or are
-# written out if they are short constants. Returns the arguments and the data after that, with the new text of each
-# term that changed; or NULL if a term is no column.
+# written out if they are short constants. So do the terms that twins cannot compute, and each column of a matrix.
+# Returns the arguments and the data after that, with the new text of each term that changed; or NULL if a term is no column.
 with_formula_variables <- function(given, data) {
   added <- list()
   renamed <- list()
-  plain <- function(node, home, is_term = TRUE) {
-    if (is.call(node) && !text(node[[1]]) %in% made_columns) {
+  spread <- list()
+  add_column <- function(name, found) {
+    taken <- c(as.list(data), added)
+    while (name %in% names(taken) && !identical(taken[[name]], found)) name <- paste0(name, "_")
+    if (!name %in% names(taken)) added[[name]] <<- found
+    name
+  }
+  sum_of_columns <- function(node, found, home) {
+    suffixes <- if (is.null(colnames(found))) seq_len(ncol(found)) else colnames(found)
+    names <- make.names(paste0(column_name(node, data, home), suffixes))
+    names <- vapply(seq_along(names), function(j) add_column(names[j], as.vector(found[, j])), "")
+    renamed[paste0(text(node), suffixes)] <<- names
+    spread[[text(node)]] <<- as.list(names)
+    str2lang(paste0("(", paste(names, collapse = " + "), ")"))
+  }
+  # In an interaction, the columns of a matrix come in another order than those of a sum.
+  plain <- function(node, home, is_term = TRUE, is_summand = TRUE) {
+    if (is.call(node) && is_evaluated_by_twins(node)) {
       written <- node
       is_term <- is_term && text(node[[1]]) %in% between_terms
-      for (i in seq_along(node)[-1]) node[i] <- list(plain(node[[i]], home, is_term))
+      is_summand <- is_summand && text(node[[1]]) %in% c("~", "+", "-", "(")
+      for (i in seq_along(node)[-1]) node[i] <- list(plain(node[[i]], home, is_term && (i < 3 || text(node[[1]]) != "^"), is_summand))
       if (!is_term && !identical(node, written)) renamed[[text(written)]] <<- text(node)
       return(node)
     }
     if (!is.language(node) || is.symbol(node) && as.character(node) %in% c(names(data), ".")) return(node)
     found <- eval(node, data, home)
     if (is_one_column(found)) found <- as.vector(found)
+    if (is.matrix(found) && is.numeric(found) && is_summand) return(sum_of_columns(node, found, home))
     stopifnot(is.atomic(found), length(found) > 0, is.null(dim(found)))
     is_column <- is_term || length(found) > 1 && (is.null(data) || length(found) == NROW(data))
     if (!is_column && !is.null(constant <- written_out(found))) return(constant)
-    name <- column_name(node, data, home)
-    taken <- c(as.list(data), added)
-    while (name %in% names(taken) && !identical(taken[[name]], found)) name <- paste0(name, "_")
-    if (!name %in% names(taken)) added[[name]] <<- found
+    name <- add_column(column_name(node, data, home), found)
     if (!identical(node, as.name(name))) renamed[[text(node)]] <<- name
+    if (is.call(node) && text(node[[1]]) == "interaction") { # As rma.mv names it.
+      renamed[[gsub(" ", "", paste(vapply(as.list(node)[-1], text, ""), collapse = ":"))]] <<- name
+    }
     as.name(name)
   }
   rewritten <- function(x) {
@@ -286,6 +324,6 @@ with_formula_variables <- function(given, data) {
   tryCatch({
     given <- lapply(given, rewritten)
     if (length(added)) data <- do.call(data.frame, c(if (!is.null(data)) list(data), added, check.names = FALSE))
-    list(given = given, data = data, renamed = renamed)
+    list(given = given, data = data, renamed = renamed, spread = spread)
   }, error = function(e) NULL)
 }

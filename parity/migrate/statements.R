@@ -24,6 +24,7 @@ keep <- function(x) {
 portable <- function(x) {
   ids <- if (inherits(x, "blup.meta") || !is.data.frame(x) && !is.atomic(x)) utils::gethash(equal_results, x)
   if (!is.null(ids)) return(list(`(result)` = as.list(ids)))
+  if (!is.null(edits <- edits_of(x))) return(list(`(edited)` = list(list(`(result)` = list(edits$result)), portable(edits$changes))))
   if (inherits(x, c("try-error", "error"))) return(list(`(other)` = "error"))
   if (inherits(x, figures)) return(list(`(other)` = "figure"))
   if (inherits(x, "formula")) return(text(x))

@@ -63,13 +63,11 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
 
   ## Capturing a call
 
-  # The `words` in a function's source, and the arguments that it looks up in its data, which are `masked`.
-  reading_of <- function(name, original) {
+  # The arguments that a function looks up in its data.
+  masked_by <- function(name, original) {
     if (is.null(readings[[name]])) {
       source <- deparse1(original)
-      readings[[name]] <- list(
-        words = unique(strsplit(source, "[^\\w.]+", perl = TRUE)[[1]]),
-        masked = regmatches(source, gregexpr('(?<=\\.getx\\("|\\bcatch\\(")[^"]+', source, perl = TRUE))[[1]])
+      readings[[name]] <- regmatches(source, gregexpr('(?<=\\.getx\\("|\\bcatch\\(")[^"]+', source, perl = TRUE))[[1]]
     }
     readings[[name]]
   }
@@ -100,8 +98,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     dots <- cumsum(!formal)
     promised <- function(i) if (formal[i]) frame[[labels[i]]] else eval(call("...elt", dots[i]), frame)
     absent <- vapply(seq_along(labels), function(i) formal[i] && eval(call("missing", labels[i]), frame), TRUE)
-    reading <- reading_of(about$method, original)
-    masked <- labels %in% reading$masked & !absent
+    masked <- labels %in% masked_by(about$method, original) & !absent
     first <- match(names(formals(original))[1], labels, 1)
 
     is_own_data <- about$method == "metafor::aggregate.escalc"
@@ -126,12 +123,15 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
       else if (is_regression && labels[i] == "formula") regression_formula(expressions[[i]], promised(i))
       else promised(i)
     }
-    is_unknown <- vapply(expressions, function(x) is.symbol(x) && nzchar(x) && !exists(as.character(x), caller), TRUE)
-    unevaluated <- character() # R minds an unknown name only if it comes to use that argument.
+    fails <- logical(length(labels)) # R minds an error in an argument only if it comes to use that argument.
     for (i in which(!absent)) {
-      given[i] <- list(if (!is_unknown[i]) value_of(i)
-                       else tryCatch(value_of(i), error = function(e) { unevaluated <<- c(unevaluated, labels[i]); NULL }))
-      if (!is.symbol(expressions[[i]]) && !is_read[i]) call[i + 1] <- if (is.language(given[[i]])) list(enquote(given[[i]])) else given[i]
+      made <- length(calls)
+      given[i] <- list(tryCatch(value_of(i), error = function(e) {
+        if (length(calls) > made || i == first && !is.symbol(expressions[[i]])) stop(e)
+        fails[i] <<- TRUE
+        NULL
+      }))
+      if (!is.symbol(expressions[[i]]) && !is_read[i] && !fails[i]) call[i + 1] <- if (is.language(given[[i]])) list(enquote(given[[i]])) else given[i]
     }
 
     if (about$package == "metafor") rm(list = intersect("pairmat", names(metafor:::.metafor)), envir = metafor:::.metafor)
@@ -155,9 +155,10 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     id <- note(about, written, caller)
     calls[[id]]$arguments <<- arguments
     calls[[id]]$settings <<- as.list(changed_settings(data))
-    calls[[id]]$unread <<- as.list(setdiff(labels, c(reading$words, "")))
-    calls[[id]]$unevaluated <<- as.list(unevaluated)
+    calls[[id]]$unread <<- as.list(setdiff(labels[!formal], ""))
+    calls[[id]]$unevaluated <<- as.list(labels[fails])
     calls[[id]]$loose_formula <<- is.null(plain)
+    if (length(plain$spread)) calls[[id]]$spread <<- plain$spread
     if (length(plain$renamed)) calls[[id]]$renamed <<- plain$renamed
     if (about$dispatched) calls[[id]]$classes <<- as.list(class(given[[first]]))
 
@@ -168,6 +169,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     on.exit({
       busy <<- FALSE
       if (!identical(before, globalenv()$.Random.seed)) calls[[id]]$state <<- store(before)
+      if (any(fails) && !is.null(calls[[id]]$error)) calls[[id]] <<- NULL # R had no arguments to give a twin.
     })
     calls[[id]]$error <<- "it was interrupted"
     outcome <- withCallingHandlers(

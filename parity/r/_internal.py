@@ -4,6 +4,7 @@ from parity.r._base.result import BaseResult
 from parity.r._data.names import make_names, tibble_names
 from parity.r._language.evaluation import lookup
 from parity.r._language.formulas import model_matrix, updated
+from parity.r._language.functions import FUNCTIONS, OPERATORS
 from parity.r._language.multinomial import uniform_counts
 from parity.r._language.random_stream import STREAM, seed_behind
 from parity.r._language.syntax import EMPTY, Node, parse, parse_statement
@@ -13,6 +14,8 @@ from parity.r.metafor._effect_arguments import R_NAMES
 
 __all__ = [
     "EMPTY",
+    "FUNCTIONS",
+    "OPERATORS",
     "R_NAMES",
     "STREAM",
     "BaseResult",

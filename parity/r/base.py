@@ -21,6 +21,7 @@ from parity.r._data.text import as_character, as_matrix, format, paste, sprintf
 from parity.r._language import vectors
 from parity.r._language.draws import rnorm, runif, sample
 from parity.r._language.random_stream import STREAM
+from parity.r._objects.editing import modifyList
 from parity.r._objects.twin import twin
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "make_unique",
     "mcnemar_test",
     "merge",
+    "modifyList",
     "p_adjust",
     "paste",
     "rnorm",

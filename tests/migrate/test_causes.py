@@ -72,3 +72,9 @@ def checked(ours, theirs, finding):
 def test_only_a_like_difference_follows_from_an_explained_one(cause, later, finding):
     (found,) = inheriting([checked(later, 2.0, Cause.MISMATCH)], [checked(1.00001, 1.0, cause)])
     assert found.finding is finding
+
+
+def test_a_matching_component_passes_its_difference_on():
+    later, earlier = [checked(2.0001, 2.0, Cause.MISMATCH)], [checked(1.00001, 1.0, Cause.MATCH)]
+    assert inheriting(later, earlier, ["x"])[0].finding is Cause.INHERITED
+    assert inheriting(later, earlier, ["se"])[0].finding is Cause.MISMATCH

@@ -32,6 +32,17 @@ meta::forest(res)
 trimfill(res)
 metafor::trimfill(m)
 metainf(m, sortvar = year)
+leave1out(res, method = "REML")
+regtest(res, sqrt(vi), model = "lm")
+X <- cbind(dose, d$year - 2000)
+rma(effect, sei = se, mods = ~ X, data = d, method = "DL")
+library(splines)
+rma(effect, sei = se, mods = ~ ns(dose, 2) + I(year %% 3), data = d)
+res$slab <- d$author
+forest(res, ilab = cbind(n1, n2))
+m$studlab <- toupper(m$studlab)
+m$TE <- round(m$TE, 1)
+forest(m)
 """
 
 
@@ -55,6 +66,13 @@ def test_each_call_gets_the_method_that_r_ran(tmp_path, monkeypatch):
         "metafor.trimfill(res)",
         "meta.trimfill(m)",
         'meta.metainf(m,sortvar="year")',
+        "metafor.leave1out(res)",
+        'metafor.regtest(res,model="lm")',
+        '"Xdose":X.to_numpy()[:,0]',
+        'mods="~ns(dose,2)+I(year_term)"',
+        'res=base.modifyList(res,{"slab":d["author"]})',
+        '"n1":res["data"]["n1"]',
+        'm=base.modifyList(m,{"TE":base.round(m["TE"],1)})meta.forest(m)',
     ):
         assert call in written
     assert b"R Graphics Output" in Path("forest.pdf").read_bytes()

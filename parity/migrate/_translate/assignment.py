@@ -21,6 +21,8 @@ _LABELS = ("names", "colnames", "rownames", "row.names", "levels")
 def to_part(t: Translator, target: Node, value: Node) -> list[str]:
     variable = t.translate(Node("name", root_of(target))).source
     target, value = _simpler(target, value)
+    if t.py(variable).is_result:
+        target, value = _whole_component(target, value)
     is_element = target.value in ("$", "[[") and t.py(variable).is_list
     new = element(t, value) if is_element else t.translate(value)
     if new.source == "None" and is_element and value != NULL:  # R keeps a plot there, and deletes nothing.
@@ -54,6 +56,18 @@ def _simpler(target: Node, value: Node) -> tuple[Node, Node]:
     raise UnsupportedError("it assigns to a part of a part")
 
 
+def _whole_component(target: Node, value: Node) -> tuple[Node, Node]:
+    """A result is never changed in place, so `m$data$x <- v` gives it a new `data`."""
+    inner = target.parts[0]
+    if inner.kind == "name":
+        return target, value
+    if target.value == "[" and len(target.parts) == 2:
+        return _whole_component(inner, Node("call", "replace", (inner, target.parts[1], value)))
+    if target.value != "$" or inner.parts[0].kind != "name":
+        raise UnsupportedError("it assigns to a part of a result's component")
+    return inner, Node("call", "transform", (inner, value), ("", target.parts[1].value))
+
+
 def _lines(t: Translator, target: Node, new: Py) -> list[str]:
     if target.kind == "call" and target.value in _LABELS:
         return _labels(t, target, new)
@@ -78,6 +92,8 @@ def _lines(t: Translator, target: Node, new: Py) -> list[str]:
         frame, name = column
         return _cells(frame, subscript(t, indices[0], frame), name, new)
     whole = t.translate(inner)
+    if whole.is_result and target.value != "[":
+        return [f"{whole.source} = base.modifyList({whole}, {{{t.translate(indices[0])}: {new.unwrapped}}})"]
     if whole.is_table and (len(indices) == 2 or whole.is_frame or t.translate(indices[0]).is_table):
         return _in_table(
             t, whole, [EMPTY, EMPTY, *indices][-2:], new, by_mask=target.value == "[" and len(indices) == 1

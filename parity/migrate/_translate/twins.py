@@ -7,10 +7,12 @@ translation is frozen at the value that R gave it.
 import inspect
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
+
+import pandas as pd
 
 from parity.errors import InputError, UnsupportedError
 from parity.migrate._steps import Step, StepArgument
@@ -29,7 +31,9 @@ _LOG = logging.getLogger(__name__)
 _SYNONYMS = {"resid": "residuals", "coefficients": "coef", "fitted.values": "fitted"}
 _METHOD = re.compile(r"(?<!^rma)\.(rma(\.\w+)?|meta|default|escalc)$")
 _FUNCTIONS = ("transf", "atransf", "statistic")
-_IN_MODELS_DATA = ("cluster", "order", "slab")
+_IN_MODELS_DATA: tuple[str, ...] = ("cluster", "order", "slab")
+_OF_EACH_STUDY = (*_IN_MODELS_DATA, "ilab", "shade", "pch", "psize", "col", "colout", "bg", "label")
+_OF_EACH_STUDY += ("sortvar", "studlab")
 _CONDITIONS = ("subset", "include")
 
 
@@ -95,15 +99,38 @@ def _columns(t: Translator, data: Py | None, node: Node) -> bool:
     return any(_columns(t, data, part) for part in (node.parts[:1] if node.value == "$" else node.parts))
 
 
+def _columns_for(term: Node, step: Step) -> Sequence[str]:
+    """The names of the columns that the twin gets in place of a term, if it gets any."""
+    single = {text: [name] for text, name in step.traced.renamed.items() if re.fullmatch(r"[\w.]+", name)}
+    made, spelt = {**single, **step.traced.spread}, str(term).replace(" ", "")
+    return next((names for text, names in made.items() if text.replace(" ", "") == spelt), ())
+
+
+def _made_columns(t: Translator, term: Node, names: Sequence[str], step: Step) -> dict[str, Py]:
+    """The columns that stand for a term. If it has no translation, they alone are frozen at R's values."""
+    try:
+        whole = t.translate(term)
+    except UnsupportedError:
+        data = next((a.definition for a in step.arguments if a.name == "data"), None)
+        if data is None or sum(o.traced.source == step.traced.source for o in t.script.calls) > 1:
+            raise
+        if (written := f"{', '.join(names)} = {str(term)[:80]}") not in t.script.frozen:
+            t.script.frozen.append(written)
+        columns = dict(zip(data.node["names"], data.node["values"], strict=True))
+        return {name: t.py(t.script.captured.keep(name, columns[name])) for name in names}
+    if len(names) == 1:
+        return {names[0]: whole}
+    return {name: t.py(f"{whole.array}[:, {j}]") for j, name in enumerate(names)}
+
+
 def _formula(t: Translator, node: Node, data: Py | None, added: dict[str, Py], step: Step | None) -> None:
     """Twins look a formula's variables up in `data`, so those that R finds elsewhere are added to it."""
-    renamed = step.traced.renamed if step else {}
     within = t if data is None else t.within(data)
-    if str(node) in renamed and re.fullmatch(r"[\w.]+", renamed[str(node)]):
-        added[renamed[str(node)]] = within.translate(node)
+    if step and (names := _columns_for(node, step)):
+        added |= _made_columns(within, node, names, step)
     elif node.kind == "name" and node.value != "." and not within.is_column(node.value):
         value = t.translate(node)
-        if value.size > 1:
+        if value.size > 1 and (data is None or not data.is_table or value.size == len(data.value)):
             added[node.value] = value
         elif value.is_name:
             raise UnsupportedError(f"its formula uses the constant `{node.value}`")
@@ -124,6 +151,8 @@ def _named_column(t: Translator, formula: Node, data: Py | None) -> Py | None:
 def _beyond_analysis(t: Translator, data: StepArgument | None, step: Step) -> dict[str, Py]:
     """The variables of a `metareg` that R found in the workspace, and not in the data of the analysis."""
     terms = {name: term for term, name in step.traced.renamed.items()}
+    for term, names in step.traced.spread.items():
+        terms |= {name: f"{term}[, {j}]" for j, name in enumerate(names, start=1)}
     return {name: t.translate(parse(terms.get(name, name))) for name in (data.expression if data else ())}
 
 
@@ -133,6 +162,18 @@ def _data_of_analysis(t: Translator, twin: Twin, given: dict[str, Node]) -> Py |
         return None
     analysis = t.translate(next(iter(given.values())))
     return t.py(f'{analysis}["data"]') if analysis.is_name and "data" in analysis.value else None
+
+
+def _data_of_model(t: Translator, label: str, given: dict[str, Node]) -> Py | None:
+    """The data of a model or an analysis, in which its methods look up an argument for each study."""
+    if label not in _OF_EACH_STUDY or not _is_result(t, subject := next(iter(given.values()))):
+        return None
+    model = t.translate(subject)
+    return (
+        t.py(f'{model}["data"]')
+        if model.is_name and isinstance(model.value.get("data"), pd.DataFrame)
+        else None
+    )
 
 
 def _argument(t: Translator, label: str, node: Node, data: Py | None, given: dict[str, Node]) -> Py:
@@ -146,6 +187,8 @@ def _argument(t: Translator, label: str, node: Node, data: Py | None, given: dic
         if node.kind == "name":
             return t.constant(node.value)
         t = t.within(data)
+    elif node.kind != "name" and _columns(t, own := _data_of_model(t, label, given), node) and own:
+        t = t.within(own)
     elif label in _IN_MODELS_DATA and node.kind == "name" and not t.scope.has(t.script.variable(node.value)):
         return (
             t.translate(node) if t.is_column(node.value) or node.value in t.known else t.constant(node.value)

@@ -15,6 +15,7 @@ from scipy import special
 
 from parity._core.types import Floats
 from parity.errors import InputError, LimitError, UnsupportedError
+from parity.r._language import splines
 from parity.r._language.syntax import Node
 from parity.r._language.vectors import as_numbers, as_vector, factor, is_text, texts
 
@@ -132,20 +133,27 @@ def _poly(x: Any, degree: float = 1, *, raw: bool = False) -> pd.DataFrame:
     return pd.DataFrame(x[:, None] ** powers if raw else orthogonal_powers(x, highest), columns=texts(powers))
 
 
-def _scale(x: Any, center: bool = True, scale: bool = True) -> Floats:
-    if not (isinstance(center, bool) and isinstance(scale, bool)):
-        raise UnsupportedError("`scale()` supports only TRUE or FALSE for `center` and `scale`.")
+def _scale(x: Any, center: bool | float = True, scale: bool | float = True) -> Floats:
     x = as_numbers(x)
     present = ~np.isnan(x)
-    if center:
-        x = x - x[present].sum() / present.sum()
-    return x / np.sqrt(x[present] @ x[present] / (present.sum() - 1)) if scale else x
+    x = x - (x[present].sum() / present.sum() if center is True else float(center))
+    if scale is True:
+        return x / np.sqrt(x[present] @ x[present] / (present.sum() - 1))
+    return x if scale is False else x / float(scale)
 
 
-def _mean(x: Any, *, na_rm: bool = False) -> float:
-    x = as_numbers(x)
-    x = x[~np.isnan(x)] if na_rm else x
-    return x.sum() / x.size
+def _summary(function: Callable[[Floats], Any]) -> RFunction:
+    def compute(x: Any, *, na_rm: bool = False) -> Any:
+        x = as_numbers(x)
+        return function(x[~np.isnan(x)] if na_rm else x)
+
+    return compute
+
+
+def _quantile(x: Any, probs: Any = (0, 0.25, 0.5, 0.75, 1), *, na_rm: bool = False) -> Any:
+    if not na_rm and np.isnan(as_numbers(x)).any():
+        raise InputError("`quantile` needs `na.rm = TRUE` for missing values.")
+    return np.nanquantile(as_numbers(x), probs)
 
 
 def _paste(*parts: Any, sep: str = " ") -> Any:
@@ -201,12 +209,14 @@ FUNCTIONS: dict[str, RFunction] = {
     "as.factor": lambda x: x if isinstance(x, pd.Categorical) else factor(x),
     "relevel": _relevel,
     "poly": _poly,
+    "ns": splines.ns,
+    "bs": splines.bs,
     "scale": _scale,
     # Functions of each value
     "abs": _elementwise(np.abs),
     "sqrt": _elementwise(np.sqrt),
     "exp": _elementwise(np.exp),
-    "log": _elementwise(np.log),
+    "log": lambda x, base=np.e: np.log(as_numbers(x)) / np.log(base),
     "log2": _elementwise(np.log2),
     "log10": _elementwise(np.log10),
     "tanh": _elementwise(np.tanh),
@@ -220,7 +230,12 @@ FUNCTIONS: dict[str, RFunction] = {
     "paste": _paste,
     "paste0": lambda *parts: _paste(*parts, sep=""),
     # Summaries
-    "mean": _mean,
+    "mean": _summary(lambda x: x.sum() / x.size),
+    "median": _summary(np.median),
+    "sd": _summary(lambda x: np.std(x, ddof=1)),
+    "min": _summary(np.min),
+    "max": _summary(np.max),
+    "quantile": _quantile,
     # Shapes and types
     "c": _combine,
     "cbind": _cbind,
@@ -230,4 +245,4 @@ FUNCTIONS: dict[str, RFunction] = {
 def entry_for(node: Node) -> RFunction | None:
     """The entry for a call or an operator, if the table has one."""
     table = FUNCTIONS if node.kind == "call" else OPERATORS
-    return table.get(node.value) if node.kind != "subscript" else None
+    return table.get(node.value.rpartition("::")[2]) if node.kind != "subscript" else None

@@ -75,7 +75,7 @@ def factor_codes(x: Any, levels: Any = None) -> tuple[Ints, list[str]]:
     return np.array([*(position.get(text, -1) for text in texts(distinct)), -1])[codes], list(position)
 
 
-def factor(x: Any, levels: Any = None, labels: Any = None) -> pd.Categorical:
+def factor(x: Any, levels: Any = None, labels: Any = None, *, ordered: bool | None = None) -> pd.Categorical:
     """R's `factor`."""
     codes, found = factor_codes(x, levels)
     names: Any = found if labels is None else texts(labels)
@@ -84,4 +84,6 @@ def factor(x: Any, levels: Any = None, labels: Any = None) -> pd.Categorical:
         raise error(f"`factor()` needs a label for each of the {len(found)} levels; got {len(names)}.")
     if len(set(names)) < len(names):
         raise UnsupportedError("`factor()` does not support repeated `labels`; merge the levels first.")
-    return pd.Categorical.from_codes(codes, names, ordered=bool(getattr(x, "ordered", False)))
+    return pd.Categorical.from_codes(
+        codes, names, ordered=bool(getattr(x, "ordered", False) if ordered is None else ordered)
+    )

@@ -13,6 +13,7 @@ from parity.errors import InputError, UnsupportedError
 P = ParamSpec("P")
 T = TypeVar("T")
 Choice = TypeVar("Choice", bound=str)
+_ONLY_SHOW = ("forest", "funnel", "summary", "as_data_frame", "modifyList")
 
 
 class RList(Mapping[str, Any]):
@@ -23,6 +24,8 @@ class RList(Mapping[str, Any]):
     """
 
     __slots__ = ("_components", "native")
+    _altered: tuple[str, ...] = ()
+    """The computed components that `modifyList` has replaced."""
 
     def __init__(self, components: Mapping[str, Any], native: Any = None) -> None:
         self._components = components
@@ -49,6 +52,10 @@ class RList(Mapping[str, Any]):
             if component.replace(".", "_") == name:
                 return self[component]
         raise AttributeError(f"No component {name!r}; there are {', '.join(self)}.")
+
+    def _edited(self, changes: dict[str, Any]) -> "RList":
+        """A copy with these components in place of its own, for `modifyList`."""
+        raise UnsupportedError("modifyList() supports only models, analyses and tables of metafor and meta.")
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(name.replace(".", "_") for name in self)]
@@ -78,6 +85,10 @@ def twin(function: Callable[P, T]) -> Callable[P, T]:
             raise UnsupportedError(
                 f"{wrapper.__name__}() supports {by_position} arguments by position, and got {len(args)}; "
                 "give the others by name."
+            )
+        if args and isinstance(args[0], RList) and args[0]._altered and wrapper.__name__ not in _ONLY_SHOW:
+            raise UnsupportedError(
+                f"{wrapper.__name__}() does not support a result whose `{args[0]._altered[0]}` was changed."
             )
         for name in [name for name in kwargs if name not in parameters]:
             spelt = name.replace(".", "_")

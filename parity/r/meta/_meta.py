@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from math import nan
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, Self
 
 import numpy as np
 import pandas as pd
@@ -71,6 +71,9 @@ _OF_SUBGROUPS = (
     *("subgroup_name", "print_subgroup_name", "sep_subgroup", "test_subgroup", "prediction_subgroup"),
     "tau_common",
 )
+# How the names of the options begin that change only what is shown.
+_OF_DISPLAY = ("label_", "text_", "col_", "title", "complab", "outclab", "print_", "sep_", "subgroup_name")
+_OF_DISPLAY += ("common", "random", "prediction", "overall", "backtransf", "test_subgroup")
 _OF_STUDIES = (
     *(name + arm for arm in (".e", ".c", "") for name in ("event", "time", "n", "mean", "sd")),
     *("cor", "incr.e", "incr.c", "studlab", "TE", "seTE", "statistic", "pval", "df", "lower", "upper"),
@@ -143,6 +146,22 @@ class Meta(Printable):
 
     def _text(self) -> str:
         return printed(self)
+
+    def _edited(self, changes: dict[str, Any]) -> Self:
+        changed = super()._edited(changes)
+        present = with_present_names(changes)
+        shown = {name: value for name, value in present.items() if name.startswith(_OF_DISPLAY)}
+        shown = {name: value for name, value in shown.items() if hasattr(self.recipe.options, name)}
+        table = replace(self.recipe.table, studlab=changed["studlab"])
+        changed.recipe = replace(self.recipe, table=table, options=replace(self.recipe.options, **shown))
+        changed.arguments = {**self.arguments, **shown, **{k: changes[k] for k in changes.keys() & {"data"}}}
+        followed = {"studlab", "data", *shown}
+        changed._altered += tuple(
+            name
+            for name in changes
+            if name in self and not followed.issuperset(with_present_names({name: 0}))
+        )
+        return changed
 
     def to_frame(self) -> pd.DataFrame:
         """R's `as.data.frame`: a row for each study, with its data, its effect and its weights."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from parity._core.messages import Argument
 from parity._core.types import Floats
-from parity.errors import UnsupportedError
+from parity.errors import InputError, UnsupportedError
 from parity.r._language.vectors import texts
 from parity.r._objects.printing import fixed, grid, paragraphs
 from parity.r._objects.twin import RList
@@ -72,6 +72,16 @@ class Printable(RList):
 
     def _text(self) -> str:
         raise NotImplementedError
+
+    def _edited(self, changes: dict[str, Any]) -> Self:
+        changes = {
+            name: np.asarray(value) if isinstance(self.get(name), np.ndarray) else value
+            for name, value in changes.items()
+        }
+        for name, value in changes.items():
+            if isinstance(old := self.get(name), np.ndarray) and value.shape != old.shape:
+                raise InputError(f"`{name}` needs {old.size} values; got {value.size}.")
+        return self.with_components(changes)
 
     def with_components(self, changes: dict[str, Any]) -> Self:
         """A copy that has these components in place of its own."""

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from parity._core.degenerate import warn_degenerate
 from parity._core.messages import Argument
 from parity._core.types import TableLike
 from parity.errors import UnsupportedError
@@ -65,9 +66,8 @@ def fsn(
     is_model = isinstance(x, RList)
     kind: Any = match_arg("type", (type or ("general" if is_model else "rosenthal")).lower(), _TYPES)
     if is_model and kind != "general":
-        raise UnsupportedError(
-            "With a fitted model R takes ", Argument("type"), ' as "General"; pass the effects instead.'
-        )
+        warn_degenerate('As in R, `type` is "General" for a fitted model; for another, pass the effects.')
+        kind = "general"
     if method is not None and kind != "general":
         raise UnsupportedError("R ignores ", Argument("method"), ' unless `type` is "General"; leave it out.')
     if target is not None and kind not in ("orwin", "general"):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from parity.errors import InputError
 from parity.meta import Prediction
 from parity.r._language.as_character import as_text
 from parity.r._objects.printing import Printed, number_grid
@@ -35,6 +37,18 @@ class ListRma(Printed):
         super().__init__(parts | {"slab": slab[0] if len(slab) == 1 else slab}, digits, native)
         self._rows = slab
         self._hidden = ("slab", *hidden)
+
+    def _edited(self, changes: dict[str, Any]) -> Self:
+        """As in R, a new column comes last."""
+        for name, values in changes.items():
+            if np.size(values) != len(self._rows):
+                raise InputError(f"`{name}` needs a value for each of the {len(self._rows)} rows.")
+        changed = copy(self)
+        parts = {**self._components, **{name: single(np.ravel(x)) for name, x in changes.items()}}
+        changed._components = dict(sorted(parts.items(), key=lambda part: part[0] == "slab"))
+        changed._rows = np.ravel(changes["slab"]).tolist() if "slab" in changes else self._rows
+        changed._altered += tuple(name for name in changes if name in self and name != "slab")
+        return changed
 
     def shown(self) -> dict[str, Any]:
         """The printed columns."""

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from parity._core.messages import Argument
 from parity._core.types import Floats
-from parity.errors import DegenerateDataWarning, InputError, UnsupportedError
+from parity.errors import DegenerateDataWarning, InputError
 from parity.meta._internal import Studies, check_width, numbers, redundant_columns
 from parity.r._language.evaluation import lookup
 from parity.r._language.formulas import ModelMatrix, is_formula, model_matrix
@@ -28,9 +27,10 @@ def read_moderators(mods: Any, intercept: bool, data: Any, k: int) -> ModelMatri
         return model_matrix(mods, data, k)
     mods = lookup(mods, data)
     if isinstance(getattr(mods, "dtype", None), pd.CategoricalDtype):
-        raise UnsupportedError(
-            "R takes a factor in ", Argument("mods"), " for its codes; use a formula, such as '~ group'."
-        )
+        message = "As in R, a factor in `mods` stands for the numbers of its levels; '~ group' compares them."
+        warnings.warn(message, DegenerateDataWarning, stacklevel=4)
+        codes = pd.Categorical(mods).codes
+        mods = np.where(codes < 0, np.nan, codes + 1.0)
     mods = pd.DataFrame(mods) if isinstance(mods, Mapping) else mods
     columns = numbers("mods", mods)
     if columns.ndim not in (1, 2) or len(columns) != k:

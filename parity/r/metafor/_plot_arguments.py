@@ -43,6 +43,8 @@ def studies_for(x: Any, given: dict[str, Any], level: float = 0.95) -> tuple["Pl
                 Argument(extra[0]), " goes with a vector of effects, and not with a model."
             )
         shown = PlottedStudies.of(getattr(x, "filling", x.native))
+        if x.setting.slab is not None:  # `modifyList` may have changed them.
+            shown = replace(shown, labels=texts(x.labels))
         shown, measure = shown.take(~np.isnan(shown.yi + shown.vi)), x.setting.measure
     else:
         y, notes = vector("x", x), getattr(x, "attrs", {})

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -13,7 +14,7 @@ import pandas as pd
 
 from parity._core.types import Floats, Ints
 from parity._core.wald import JointTest
-from parity.errors import InputError
+from parity.errors import InputError, UnsupportedError
 from parity.meta import FittedModel
 from parity.meta._internal import grouping, groups_in_fit
 from parity.r._language.evaluation import lookup
@@ -24,6 +25,8 @@ from parity.r.metafor._printing import coefficient_table, fit_statistics_lines, 
 from parity.r.metafor._vectors import labels_index, matrix, single
 
 FIT_STATISTICS = ("ll", "dev", "AIC", "BIC", "AICc")
+_ONLY_IN_R = ("ids", "subset", "weights", "weighted", "digits", "ni", "V", "M", "W", "tau2", "ddf", "dfs")
+"""Components that R's functions read, and that a twin's model may lack."""
 # How each component of R's list is made from the model.
 ComponentTable = Mapping[str, Callable[[Any], Any]]
 
@@ -166,6 +169,25 @@ class Rma(Printed):
     def __getattr__(self, name: str) -> Any:
         dotted = name.replace("_", ".")
         return self[dotted] if dotted in self._unlisted else super().__getattr__(name)
+
+    def _edited(self, changes: dict[str, Any]) -> Self:
+        for name in changes.keys() - {"slab", "slab.null", "data"}:
+            if name in self or name in self._unlisted or name in _ONLY_IN_R or name.endswith(".f"):
+                raise UnsupportedError(f"A change to the `{name}` of a fitted model is not supported.")
+        changed = copy(self)
+        changed.__dict__.pop("row_names", None)
+        changed._made = self._made | changes  # New components are read by name, and are not listed.
+        changed.setting = replace(self.setting, data=changes.get("data", self.setting.data))
+        if "slab" in changes:
+            rows, given = self.setting.subset, np.asarray(changes["slab"], dtype=object)
+            if given.shape != rows.shape:
+                raise InputError(
+                    f"`slab` needs a label for each of the {len(rows)} studies; got {given.size}."
+                )
+            slab = np.empty(self.native.n_input, dtype=object)
+            slab[rows] = given
+            changed.setting = replace(changed.setting, slab=slab.tolist())
+        return changed
 
     @property
     def labels(self) -> list[Any]:

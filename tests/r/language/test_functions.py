@@ -22,6 +22,8 @@ CALLS |= {
     "|": "x < 0.3 | y > 0.45",
     "relevel": "relevel(factor(x), 2)",
     "poly": "poly(x, 2)",
+    "ns": "splines::ns(x, 2)",
+    "bs": "splines::bs(x, 4)",
     "ifelse": "ifelse(y > 0.3, x, 0)",
     "is.na": "is.na(y)",
     "mean": "mean(y, na.rm = TRUE)",

@@ -43,6 +43,10 @@ _EXPRESSIONS = (
     *("scale(x)", "scale(n, scale = FALSE)", "scale(n, center = FALSE)"),
     *("poly(n, 2)", "poly(n, 2, raw = TRUE)", "cbind(x, 1, n)", "poly(n)"),
     *("x / 4 | n", "n | x / 4", "!n | n / 4", "x & n / 4", "1:2 %in% n"),
+    *("log(x, 3)", "scale(x, 1, 2)", "median(n) + sd(n) + min(n) + max(x, na.rm = TRUE) + quantile(n, 0.3)"),
+    *("splines::ns(x)", "splines::ns(x, 3)", "splines::ns(x, df = 3, intercept = TRUE)", "splines::bs(x)"),
+    *("splines::ns(n / 2, knots = 0.1, Boundary.knots = c(-0.4, 0.4))", "splines::bs(x, 3, degree = 1)"),
+    "splines::bs(n / 2, knots = 0.1, intercept = TRUE, Boundary.knots = c(-0.4, 0.4))",
     *("mean(x)", "n < 5 | n", "-x | 0", "0 | -x"),
 )
 _TEXTS = (
@@ -124,6 +128,7 @@ _FORMULAS = (
     ),
     *("arm * blind - 1", "0 + dose:arm", "-1 + arm:blind", "dose - 0", "blind:arm + arm", "-dose + n"),
     *("rank", "rank * dose", "poly(dose, 2) + cbind(n, total = n + w)", "relevel(factor(arm), 3)"),
+    *("splines::ns(dose, 2) * blind", "factor(arm, ordered = TRUE)"),
     *("I(cbind(n + 1, w + 1) / 2)", "I(n - dose) + log(w)"),
     *('I(-dose^2 / (n - 1)) + I(arm == "b") + I(dose > 4) + scale(n, scale = FALSE)',),
 )
