@@ -1,6 +1,7 @@
 """Find out why a cell of a user's call differs from R's, and confirm it in a clean R."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -38,6 +39,7 @@ from parity.validation._internal import (
     consult,
     contracts_of,
     judge_release,
+    map_arguments,
     our_answer,
     r_answer,
     register,
@@ -46,6 +48,7 @@ from parity.validation._internal import (
 
 # With a moderator such as the year, R's own rounding can keep it from the suite's threshold for convergence.
 _THRESHOLDS = (TIGHT["threshold"], 1e-12, 1e-10, 1e-8)
+_OF_SOLVER = re.compile(r"^opt|^algorithm|(?<!ev)tol|^threshold|^max(it|fun|eval)$|^(iter|eval)\.max")
 
 
 class Cause(StrEnum):
@@ -105,6 +108,18 @@ def _is_whole(answer: Answer, like: Answer) -> bool:
 
 def _with_threshold(script: str, threshold: float) -> str:
     return script.replace(f"threshold = {_THRESHOLDS[0]}", f"threshold = {threshold}")
+
+
+def _with_usual_solver(call: Any) -> Any:
+    """Without the script's choice of a solver or of its tolerance, so that the suite's tightening holds."""
+    if not isinstance(call, Call | Code):
+        return call
+    plain = map_arguments(call, _with_usual_solver)
+    if isinstance(plain, Code):
+        return plain
+    if isinstance(control := plain.kwargs.get("control"), Mapping):
+        plain = plain.replacing(control={k: v for k, v in control.items() if not _OF_SOLVER.search(k)})
+    return replace(plain, retraced=call.retraced)
 
 
 class _Converging:
@@ -271,6 +286,7 @@ class Explainer:
         return self._precise(contract, case, theirs)
 
     def _precise(self, contract: Contract, case: Case, theirs: Answer) -> Answer | None:
+        case = replace(case, call=_with_usual_solver(case.call))
         replies = (self._ask(contract, case, threshold) for threshold in _THRESHOLDS)
         answers, again = tee(r_answer(contract, reply) for reply in replies if "error" not in reply)
         return next(chain((answer for answer in answers if _is_whole(answer, theirs)), again), None)

@@ -82,6 +82,8 @@ class Step:
     """R's `.Random.seed` before a call that draws random numbers."""
     dropped: tuple[str, ...] = ()
     """Arguments that were left out, because they change no number."""
+    control: Any = None
+    """R's settings for its solver, if they are among those. A clean R needs them to give the same result."""
     added: tuple[str, ...] = ()
     """Arguments that were added, as Python source, to give the result of the version that R ran."""
     retraced: Call | None = None
@@ -122,6 +124,7 @@ class Step:
         kwargs = {
             argument.name: argument.expression for argument in self.arguments if not argument.positional
         }
+        kwargs |= {} if self.control is None else {"control": self.control}
         return Call(self.traced.contract.function, args, kwargs, self.retraced)
 
     @property
@@ -148,7 +151,8 @@ class Step:
         place = [argument.name for argument in self.arguments].index(name)
         later = (a._replace(positional=not a.name) for a in self.arguments[place + 1 :])
         kept = [*self.arguments[:place], *later]
-        return replace(self, arguments=kept, dropped=(*self.dropped, name))
+        control = self.arguments[place].expression if name == "control" else self.control
+        return replace(self, arguments=kept, dropped=(*self.dropped, name), control=control)
 
     def adding(self, values: Mapping[str, Any]) -> "Step":
         kept = [argument for argument in self.arguments if argument.name not in values]

@@ -294,7 +294,8 @@ with_formula_variables <- function(given, data) {
   }
   # In an interaction, the columns of a matrix come in another order than those of a sum.
   plain <- function(node, home, is_term = TRUE, is_summand = TRUE) {
-    if (is.call(node) && is_evaluated_by_twins(node)) {
+    is_grouping <- is.call(node) && !is_summand && text(node[[1]]) == "interaction" && is.null(names(node))
+    if (is.call(node) && is_evaluated_by_twins(node) || is_grouping) {
       written <- node
       is_term <- is_term && text(node[[1]]) %in% between_terms
       is_summand <- is_summand && text(node[[1]]) %in% c("~", "+", "-", "(")
@@ -311,9 +312,6 @@ with_formula_variables <- function(given, data) {
     if (!is_column && !is.null(constant <- written_out(found))) return(constant)
     name <- add_column(column_name(node, data, home), found)
     if (!identical(node, as.name(name))) renamed[[text(node)]] <<- name
-    if (is.call(node) && text(node[[1]]) == "interaction") { # As rma.mv names it.
-      renamed[[gsub(" ", "", paste(vapply(as.list(node)[-1], text, ""), collapse = ":"))]] <<- name
-    }
     as.name(name)
   }
   rewritten <- function(x) {

@@ -25,7 +25,7 @@ def rma(**options):
 
 
 @pytest.mark.parametrize(
-    ("formula", "name"), [("~ ns(dose, 2)", "ns"), ("~ .", r"`\.`"), ("~ dose | arm", r"\|")]
+    ("formula", "name"), [("~ rcs(dose, 3)", "rcs"), ("~ .", r"`\.`"), ("~ dose | arm", r"\|")]
 )
 def test_a_term_that_is_not_supported_is_named(formula, name):
     with pytest.raises(UnsupportedError, match=name):
