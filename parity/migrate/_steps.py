@@ -21,7 +21,7 @@ from parity.validation._internal import Case, Contract, Names, call_source, lite
 _LONGEST_LITERAL = 12
 PLOTS = (
     *("forest", "funnel", "regplot", "bubble", "plot", "baujat"),
-    *("labbe", "llplot", "qqnorm", "radial", "galbraith"),
+    *("labbe", "llplot", "qqnorm", "radial", "galbraith", "drapery"),
 )
 _ADDITIONS_TO_PLOTS = ("addpoly",)
 
@@ -44,7 +44,7 @@ _SUBSTANCE = {
     "level",
 }
 _SUBSTANCE |= {"transf", "atransf", "targs", "backtransf", "yaxis", "mod", "pred", "xvals", "data", "measure"}
-_SUBSTANCE |= {"yi", "ai", "bi", "ci", "di", "n1i", "n2i", "add", "to", "rob", "data.pooled", "plotdfbs"}
+_SUBSTANCE |= {"yi", "ai", "bi", "ci", "di", "n1i", "n2i", "add", "to", "rob", "data.pooled"}
 
 
 class Definition(NamedTuple):

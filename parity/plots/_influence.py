@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from parity import meta
 from parity._core.checks import check_choice
 from parity._core.messages import Argument
+from parity._core.types import Bools, Floats
 from parity.errors import InputError
 from parity.plots._layout import new_figure, panels
 from parity.plots._points import label_points
@@ -78,23 +79,39 @@ def influence(
             "Give one measure or more, and as many ", Argument("axes"), " as ", Argument("measures"), "."
         )
     if axes is None:
-        across = min(2, len(names))
-        figure = new_figure((3.0 + 2.2 * across, 0.8 + 1.6 * math.ceil(len(names) / across)))
-        axes = panels(figure, len(names), across)
+        axes = _new_panels(len(names))
     axes = list(map(styled_axes, np.ravel(np.array(axes))))
     (k, p), marked = found.dfbetas.shape, found.influential
     x = np.arange(1.0, k + 1)
     neutral = {"studentized": 0, "dffits": 0, "covariance_ratio": 1, "leverage": p / k, "weight": 100 / k}
     for ax, name in zip(axes, names, strict=True):
-        values = getattr(found, name)
-        ax.plot(x, values, "o-", color=MUTED, mfc=INK, mew=0, lw=0.6, ms=4 if k <= 50 else 2.2)
-        ax.plot(x[marked], values[marked], "D", color=WARNING, mew=0, ms=5)
-        if name in neutral:
-            ax.axhline(neutral[name], color=MUTED, lw=0.7, ls=":")
-        ax.margins(y=0.12)
-        ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True))
+        _draw_by_study(ax, getattr(found, name), marked, neutral.get(name))
         label_axes(ax, "Study" if ax in axes[-2:] else None, title=INFLUENCE_MEASURES[name])
     first = getattr(found, names[0])
     named = [i for i in np.argsort(-found.cooks_distance) if marked[i] and np.isfinite(first[i])][:_NAMED]
     label_points(axes[0], x[named], first[named], [found.labels[i] for i in named])
     return axes
+
+
+def draw_dfbetas(found: meta.Influence, coefficients: Mapping[int, str]) -> list[Axes]:
+    """A new figure, with a panel for each of the coefficients, which are given by position and name."""
+    axes = _new_panels(len(coefficients))
+    for ax, (j, name) in zip(axes, coefficients.items(), strict=True):
+        _draw_by_study(ax, found.dfbetas[:, j], found.influential, 0)
+        label_axes(ax, "Study", title=f"DFBETAS of {name}")
+    return axes
+
+
+def _new_panels(count: int) -> list[Axes]:
+    across = min(2, count)
+    return panels(new_figure((3.0 + 2.2 * across, 0.8 + 1.6 * math.ceil(count / across))), count, across)
+
+
+def _draw_by_study(ax: Axes, values: Floats, marked: Bools, neutral: float | None) -> None:
+    x = np.arange(1.0, len(values) + 1)
+    ax.plot(x, values, "o-", color=MUTED, mfc=INK, mew=0, lw=0.6, ms=4 if len(x) <= 50 else 2.2)
+    ax.plot(x[marked], values[marked], "D", color=WARNING, mew=0, ms=5)
+    if neutral is not None:
+        ax.axhline(neutral, color=MUTED, lw=0.7, ls=":")
+    ax.margins(y=0.12)
+    ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True))

@@ -4,14 +4,14 @@ from parity.plots._baujat import draw_baujat
 from parity.plots._bubble import draw_bubble, rows_along
 from parity.plots._forest_sheet import ForestSheet
 from parity.plots._funnel import Shading, draw_funnel, funnel_points, outline_funnel
-from parity.plots._influence import INFLUENCE_MEASURES
+from parity.plots._influence import INFLUENCE_MEASURES, draw_dfbetas
 from parity.plots._labbe import draw_labbe
 from parity.plots._layout import new_figure, panels, single_axes
 from parity.plots._points import MAX_LABELS, label_points
 from parity.plots._radial import draw_radial, radial_points
 from parity.plots._residuals import draw_qq
 from parity.plots._studies import PlottedStudies
-from parity.plots._style import ACCENT, FAINT, FONT_SIZE, INK, LITERAL, MUTED, add_legend, label_axes
+from parity.plots._style import ACCENT, FAINT, FONT_SIZE, INK, LITERAL, MUTED, WARNING, add_legend, label_axes
 from parity.plots._symbols import Symbols, bubbles, dots, scatter
 from parity.plots._ticks import applied, label_ticks, signed
 
@@ -24,6 +24,7 @@ __all__ = [
     "LITERAL",
     "MAX_LABELS",
     "MUTED",
+    "WARNING",
     "ForestSheet",
     "PlottedStudies",
     "Shading",
@@ -34,6 +35,7 @@ __all__ = [
     "dots",
     "draw_baujat",
     "draw_bubble",
+    "draw_dfbetas",
     "draw_funnel",
     "draw_labbe",
     "draw_qq",

@@ -166,13 +166,13 @@ def test_calls_that_cannot_carry_over_are_listed_with_their_lines():
         "library(metafor)\n"
         "wide <- rma(yi, vi, scale = ~ g, data = d)\n"
         "coef(wide)\n"
-        "selmodel(rma(yi, vi, data = d, method = 'EE'), type = 'halfnorm')\n"
+        "simulate(rma(yi, vi, data = d, method = 'EE'))\n"
     )
     result = command(written(script))
     assert result.exit_code == 3
     assert "Line 3: rma(yi, vi, scale = ~g, data = d)\n  " in result.output
     assert "Line 4: coef(wide)\n  It uses the result of line 3" in result.output
-    assert "metafor::selmodel has no twin" in result.output
+    assert "metafor::simulate has no twin" in result.output
     assert python("out/analysis.py").returncode == 0
 
 

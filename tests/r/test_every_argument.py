@@ -39,7 +39,7 @@ from parity.validation.contracts import (
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 PLOTS = {"addpoly", "forest", "funnel", "plot", "regplot"}
-PLOTS |= {"baujat", "galbraith", "labbe", "llplot", "qqnorm", "radial", "bubble"}
+PLOTS |= {"baujat", "galbraith", "labbe", "llplot", "qqnorm", "radial", "bubble", "drapery"}
 CONTRACTS = [contract for package in TWINNED for contract in contracts_of(package).values()]
 
 NO_NUMBER = {

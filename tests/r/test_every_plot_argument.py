@@ -176,7 +176,7 @@ CHANGES = {
     "plot": [
         (
             {"x": metafor.influence(FIT), "plotinf": 1},
-            {"x": metafor.influence(metafor.rma(V, Y)), "plotinf": 2},
+            {"x": metafor.influence(metafor.rma(V, Y)), "plotinf": 2, "plotdfbs": True},
         )
     ],
 }

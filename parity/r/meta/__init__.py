@@ -2,6 +2,7 @@
 
 from parity.r.meta._blup import blup
 from parity.r.meta._bubble import bubble
+from parity.r.meta._drapery import drapery
 from parity.r.meta._forest import forest
 from parity.r.meta._funnel import funnel, setvals
 from parity.r.meta._helpers import (
@@ -41,6 +42,7 @@ __all__ = [
     "bubble",
     "ci",
     "cor2z",
+    "drapery",
     "forest",
     "funnel",
     "gs",

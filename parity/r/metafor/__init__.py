@@ -42,6 +42,7 @@ from parity.r.metafor._rma_mv import rma_mv
 from parity.r.metafor._rma_uni import rma
 from parity.r.metafor._rma_uni import rma as rma_uni
 from parity.r.metafor._robust import robust
+from parity.r.metafor._selmodel import selmodel
 from parity.r.metafor._summary import summary
 from parity.r.metafor._transf import (
     transf_abt,
@@ -69,6 +70,7 @@ from parity.r.metafor._transf import (
 from parity.r.metafor._trimfill import trimfill
 from parity.r.metafor._update import update
 from parity.r.metafor._vcalc import bldiag, vcalc
+from parity.r.metafor._vif import vif
 from parity.r.metafor._weights import weights
 
 __all__ = [
@@ -133,6 +135,7 @@ __all__ = [
     "rstandard",
     "rstudent",
     "se",
+    "selmodel",
     "summary",
     "to_long",
     "to_table",
@@ -161,6 +164,7 @@ __all__ = [
     "update",
     "vcalc",
     "vcov",
+    "vif",
     "weights",
 ]
 

@@ -16,6 +16,8 @@ from parity.r._language.as_character import as_text
 from parity.r._objects.printing import Printed, number_grid
 from parity.r.metafor._vectors import labels_index, single
 
+_OLDER_NAMES = {"cr.lb": "pi.lb", "cr.ub": "pi.ub"}  # R still has them, and does not print them.
+
 
 class ListRma(Printed):
     """Columns of equal length, and `slab`, which labels their rows.
@@ -37,6 +39,12 @@ class ListRma(Printed):
         super().__init__(parts | {"slab": slab[0] if len(slab) == 1 else slab}, digits, native)
         self._rows = slab
         self._hidden = ("slab", *hidden)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._components[_OLDER_NAMES.get(name, name)]
+
+    def __contains__(self, name: object) -> bool:
+        return _OLDER_NAMES.get(str(name), name) in self._components
 
     def _edited(self, changes: dict[str, Any]) -> Self:
         """As in R, a new column comes last."""

@@ -11,7 +11,10 @@ from parity.r._objects.printing import Printed, fixed, p_clause
 from parity.r._objects.twin import twin
 from parity.r.metafor._model_argument import given_model
 from parity.r.metafor._options import Values, decimals
-from parity.r.metafor._rma_uni import RmaUni
+from parity.r.metafor._rma_base import Rma
+from parity.r.metafor._rma_mh import RmaTables
+from parity.r.metafor._rma_mv import RmaMv
+from parity.r.metafor._rma_uni import rma
 
 
 class Ranktest(Printed):
@@ -24,7 +27,7 @@ class Ranktest(Printed):
 
 @twin
 def ranktest(
-    x: RmaUni | ArrayLike,
+    x: Rma | ArrayLike,
     vi: Values = None,
     sei: Values = None,
     subset: Values = None,
@@ -33,13 +36,17 @@ def ranktest(
     *,
     exact: bool = True,
 ) -> Ranktest:
-    """`metafor::ranktest`, by `meta.rank_test`. `x` is a model of `rma`, or the effects.
+    """`metafor::ranktest`, by `meta.rank_test`. `x` is a model, or the effects.
+
+    As in R, the test takes the estimates of an `rma_mv` to be independent.
 
     >>> round(ranktest([0.1, 0.2, 0.5, 0.9, 0.3], [0.01, 0.02, 0.08, 0.2, 0.03]).pval, 4)
     0.0167
     """
-    fitted = given_model(x, data, {"vi": vi, "sei": sei, "subset": subset}, method="EE")
-    if not fitted["int.only"]:
+    if isinstance(x, Rma) and x.native.has_moderators:
         raise InputError("The rank test needs a model without moderators.")
+    if isinstance(x, RmaMv | RmaTables):  # R reads only the effects and their variances.
+        x = rma(x["yi"], x["vi"], method="EE", digits=x.digits)
+    fitted = given_model(x, data, {"vi": vi, "sei": sei, "subset": subset}, method="EE")
     found = kendall_test(fitted.native, exact=exact)
     return Ranktest({"tau": found.statistic, "pval": found.pvalue}, decimals(digits, fitted.digits), found)

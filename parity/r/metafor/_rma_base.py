@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -25,7 +25,7 @@ from parity.r.metafor._printing import coefficient_table, fit_statistics_lines, 
 from parity.r.metafor._vectors import labels_index, matrix, single
 
 FIT_STATISTICS = ("ll", "dev", "AIC", "BIC", "AICc")
-_ONLY_IN_R = ("ids", "subset", "weights", "weighted", "digits", "ni", "V", "M", "W", "tau2", "ddf", "dfs")
+_ONLY_IN_R = ("subset", "weights", "digits", "ni", "V", "M", "W", "tau2")
 """Components that R's functions read, and that a twin's model may lack."""
 # How each component of R's list is made from the model.
 ComponentTable = Mapping[str, Callable[[Any], Any]]
@@ -98,6 +98,13 @@ def _design(model: Rma) -> pd.DataFrame:
     return matrix(model.native.studies.x, index, setting.index)
 
 
+def _if_complete(name: str, model: Rma) -> Any:
+    """R's `yi.f` and its kin also hold the studies that were left out for a missing value. A fit does not."""
+    if model["k"] != model["k.f"]:
+        raise UnsupportedError(f"`{name}.f` is not supported for a model with missing values.")
+    return model[name]
+
+
 COMMON: ComponentTable = {
     "b": lambda m: m["beta"],
     "beta": lambda m: matrix(m.native.coefficients[:, None], m.setting.index, None),
@@ -138,6 +145,15 @@ OF_THE_INPUT: ComponentTable = {
     "k.all": lambda m: m.native.n_input,
     "k.f": lambda m: len(m.setting.subset),
     "not.na": lambda m: single(np.isin(m.setting.subset, m.native.studies.rows)),
+    "ids": lambda m: single(m.setting.subset + 1),
+    "slab.null": lambda m: m.setting.slab is None,
+    "weighted": lambda m: m.setting.weighted,
+    "ni": lambda m: None if m.setting.ni is None else single(m.setting.ni[m.native.studies.rows]),
+    "k.eff": lambda m: m["k"],
+    "p.eff": lambda m: m["p"],
+    "ddf": lambda m: math.nan if m.native.df is None else single(m.native.df),
+    "dfs": lambda m: m["ddf"],
+    **{f"{name}.f": partial(_if_complete, name) for name in ("yi", "vi", "X")},
 }
 
 
@@ -163,8 +179,11 @@ class Rma(Printed):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._made:
-            self._made[name] = (self._unlisted.get(name) or self._table[name])(self)
+            self._made[name] = (self._table.get(name) or self._unlisted[name])(self)
         return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._components or name in self._unlisted or name in self._made
 
     def __getattr__(self, name: str) -> Any:
         dotted = name.replace("_", ".")
@@ -172,7 +191,7 @@ class Rma(Printed):
 
     def _edited(self, changes: dict[str, Any]) -> Self:
         for name in changes.keys() - {"slab", "slab.null", "data"}:
-            if name in self or name in self._unlisted or name in _ONLY_IN_R or name.endswith(".f"):
+            if name in self._components or name in (*self._unlisted, *_ONLY_IN_R) or name.endswith(".f"):
                 raise UnsupportedError(f"A change to the `{name}` of a fitted model is not supported.")
         changed = copy(self)
         changed.__dict__.pop("row_names", None)

@@ -49,7 +49,7 @@ from parity.r.metafor._options import (
     decimals,
     read_control,
 )
-from parity.r.metafor._rma_base import REGRESSION, ComponentTable, Rma, Setting
+from parity.r.metafor._rma_base import OF_THE_INPUT, REGRESSION, ComponentTable, Rma, Setting
 from parity.r.metafor._transf import INTEGRALS
 from parity.r.metafor._vectors import single
 
@@ -114,6 +114,7 @@ class RmaGlmm(Rma):
 
     native: MetaforCountFit
     _description = "a model of rma_glmm()"
+    _unlisted: ClassVar[ComponentTable] = {name: OF_THE_INPUT[name] for name in ("data", "k.all", "k.f")}
     _table: ClassVar[ComponentTable] = {
         **{name: value for name, value in REGRESSION.items() if name not in ("QE", "QEp")},
         "tau2": lambda m: m.native.tau2,

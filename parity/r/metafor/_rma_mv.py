@@ -101,7 +101,11 @@ class RmaMv(Rma):
 
     native: MultilevelFit
     _description = "a model of rma_mv()"
-    _unlisted: ClassVar[ComponentTable] = {**OF_THE_INPUT, "QEdf": lambda m: m.native.q_df}
+    _unlisted: ClassVar[ComponentTable] = {
+        **OF_THE_INPUT,
+        "QEdf": lambda m: m.native.q_df,
+        "sigma2s": lambda m: np.size(m["sigma2"]),
+    }
     _table: ClassVar[ComponentTable] = {
         **REGRESSION,
         **{kind: lambda m, kind=kind: single(estimates(m.native, kind)) for kind in KINDS},

@@ -18,9 +18,12 @@ from parity.r._objects.generics import generic, without
 from parity.r.metafor._notes import effect_columns
 from parity.r.metafor._options import Transf, confidence, decimals, transformed
 from parity.r.metafor._rma_base import Rma
+from parity.r.metafor._selmodel import RmaSelmodel
+
+_OF_FRAMES = ("var_names", "H0", "append", "level", "transf", "ni", "ti")
 
 
-@generic(without(Rma, "var_names", "H0", "append", "level", "transf", "ni", "ti"))
+@generic(without(Rma, *_OF_FRAMES), without(RmaSelmodel, *_OF_FRAMES))
 def summary(
     object: Rma | pd.DataFrame,
     digits: int | None = None,

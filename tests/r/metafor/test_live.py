@@ -8,7 +8,7 @@ import pytest
 from parity._evidence.meta_data import fitted, with_gaps
 from parity._evidence.metafor import multilevel_models as general
 from parity._evidence.parity.cases.printed import printed_calls
-from parity._rsession.expressions import Call
+from parity._rsession.expressions import Call, unquoted
 from parity._rsession.session import value_of
 from parity._rsession.values import to_python
 from parity.errors import DegenerateDataWarning
@@ -45,17 +45,18 @@ def test_prints_as_metafor_does(r_session, name):
 @pytest.mark.parametrize(
     ("model", "more"),
     [
-        (fitted(with_gaps(), "~ dose", subset=-3), []),
-        (general.model("~ 1 | arm", "~ dose", data=with_gaps(), subset=-3), ["QEdf"]),
+        (fitted(with_gaps(), "~ dose", subset=-3, ni=unquoted("n"), test="t"), ["ni", "dfs"]),
+        (general.model("~ 1 | arm", "~ dose", data=with_gaps(), subset=-3), ["QEdf", "sigma2s"]),
     ],
 )
 def test_the_components_that_restate_the_input_are_those_of_metafor(r_session, model, more):
     case = Case("gaps", model)
-    theirs = to_python(value_of(r_session.ask(script_of(case), ["data", "k.all", "k.f", "not.na", *more])))
+    names = ["k.all", "k.f", "not.na", "ids", "slab.null", "weighted", "k.eff", "p.eff", *more]
+    theirs = to_python(value_of(r_session.ask(script_of(case), ["data", *names])))
     with pytest.warns(DegenerateDataWarning):
         ours = run_twin(case)
     assert ours.data.shape == theirs["data"].shape
-    for name in ("k.all", "k.f", "not.na", *more):
+    for name in names:
         assert np.array_equal(getattr(ours, name.replace(".", "_")), theirs[name])
 
 

@@ -105,6 +105,12 @@ def ranktest_cases() -> Iterator[Case]:
         yield Case(name, ranktest(models()[name]))
     yield Case("moderators", ranktest(regressions()["dose"]))
     yield Case("vectors", ranktest(YI, sei=unquoted("sqrt(vi)"), data=lopsided(), subset=-1))
+    few = studies(1, 6)[["yi", "vi", "arm"]]
+    yield Case(
+        "nested", ranktest(Call("metafor::rma.mv", (YI, VI), {"random": unquoted("~ 1 | arm"), "data": few}))
+    )
+    cells = {"ai": [0, 9, 4, 7], "bi": [20, 11, 30, 9], "ci": [6, 2, 12, 5], "di": [14, 18, 22, 30]}
+    yield Case("tables", ranktest(Call("metafor::rma.mh", (), cells)))
     yield Case("ties", ranktest([0.1, 0.5, 0.3, 0.9, 0.2, 0.7], [0.02, 0.05, 0.02, 0.08, 0.03, 0.05]))
     yield Case("robust", ranktest(robust_model()))
     yield Case("approximate", ranktest(fitted(lopsided()), exact=False))
