@@ -16,7 +16,7 @@ from parity.validation.contracts import cases_of, contracts_of, package_names, p
 from parity.validation.sources import lacking
 
 PLOTS = {"addpoly", "forest", "funnel", "plot", "regplot"}
-PLOTS |= {"baujat", "galbraith", "labbe", "llplot", "qqnorm", "radial", "bubble"}
+PLOTS |= {"baujat", "galbraith", "labbe", "llplot", "qqnorm", "radial", "bubble", "drapery"}
 CONTRACTS = [contract for package in package_names() for contract in contracts_of(package).values()]
 
 # The numeric components of a result that the \value section of its help page names.

@@ -26,7 +26,7 @@ _IMAGINARY_STEP, _REAL_STEP = 1e-30, 1e-5
 _NEWTON_STEPS = 8
 
 
-class Selection(NamedTuple):
+class SelectionFamily(NamedTuple):
     """A family of functions w(p, δ)."""
 
     weight: Callable[[Floats, Any], Any]
@@ -36,9 +36,11 @@ class Selection(NamedTuple):
     """The p-values at which w is not smooth."""
 
 
-def step_function(steps: Floats) -> Selection:
+def step_function(steps: Floats) -> SelectionFamily:
     """A weight for each interval of p-values. `steps` are their upper ends, and the last is 1."""
-    return Selection(lambda p, delta: delta[np.searchsorted(steps, p)], np.ones(len(steps)), list(steps[:-1]))
+    return SelectionFamily(
+        lambda p, delta: delta[np.searchsorted(steps, p)], np.ones(len(steps)), list(steps[:-1])
+    )
 
 
 _EDGE = 1e-5  # The weights that would be 0 or infinite at an end censor the p-values here.
@@ -50,11 +52,11 @@ def _beta(p: Floats, delta: Any) -> Any:
 
 
 SMOOTH_SELECTIONS = {
-    "beta": Selection(_beta, np.ones(2), (_EDGE, 1 - _EDGE)),
-    "halfnorm": Selection(lambda p, delta: np.exp(-delta[0] * p**2), np.zeros(1)),
-    "negexp": Selection(lambda p, delta: np.exp(-delta[0] * p), np.zeros(1)),
-    "logistic": Selection(lambda p, delta: 2 / (1 + np.exp(delta[0] * p)), np.zeros(1)),
-    "power": Selection(
+    "beta": SelectionFamily(_beta, np.ones(2), (_EDGE, 1 - _EDGE)),
+    "halfnorm": SelectionFamily(lambda p, delta: np.exp(-delta[0] * p**2), np.zeros(1)),
+    "negexp": SelectionFamily(lambda p, delta: np.exp(-delta[0] * p), np.zeros(1)),
+    "logistic": SelectionFamily(lambda p, delta: 2 / (1 + np.exp(delta[0] * p)), np.zeros(1)),
+    "power": SelectionFamily(
         lambda p, delta: (1 - np.clip(p, _EDGE, 1 - _EDGE)) ** delta[0], np.zeros(1), (_EDGE, 1 - _EDGE)
     ),
 }
@@ -72,7 +74,7 @@ class SelectionLikelihood:
     """A function of the coefficients, τ² and δ, in one vector."""
 
     studies: Studies
-    selection: Selection
+    selection: SelectionFamily
     alternative: Alternative
 
     @cached_property

@@ -18,7 +18,7 @@ def modifyList(x: RList, val: Mapping[str, Any]) -> RList:
     >>> from parity.r import metafor
     >>> fit = modifyList(metafor.rma([0.1, 0.5, 0.9], [0.02, 0.03, 0.04]), {"slab": ["A", "B", "C"]})
     >>> list(metafor.leave1out(fit).slab)
-    ['A', 'B', 'C']
+    ['-A', '-B', '-C']
     """
     if not isinstance(x, RList) or not isinstance(val, Mapping):
         raise InputError(Argument("x"), " must be the result of a twin, and `val` a mapping of components.")

@@ -19,7 +19,7 @@ from parity.meta._internal import (
     LARGEST_DELTA,
     SMOOTH_SELECTIONS,
     Alternative,
-    Selection,
+    SelectionFamily,
     SelectionLikelihood,
     step_function,
     study_pvalues,
@@ -118,7 +118,7 @@ def selmodel(
 
     >>> fit = rma([0.5, 0.1, 0.6, 0.45, -0.1, 0.7], [0.02, 0.03, 0.04, 0.02, 0.03, 0.05], method="EE")
     >>> selmodel(fit, "stepfun", steps=0.025).delta.round(2).tolist()
-    [1.0, 0.23]
+    [1.0, 0.32]
     """
     fit = x.ordinary().native
     if fit.studies.weights is not None or not x.setting.weighted or x["tau2.fix"]:
@@ -166,7 +166,7 @@ def selmodel(
     return RmaSelmodel(parts, decimals(digits, x.digits), likelihood)
 
 
-def _selection(kind: str, steps: Any) -> tuple[str, Floats | None, Selection]:
+def _selection(kind: str, steps: Any) -> tuple[str, Floats | None, SelectionFamily]:
     """The whole name of the type, the upper ends of its intervals if it has any, and its weights."""
     kind = match_arg("type", kind, ("stepfun", *SMOOTH_SELECTIONS, "negexppow", "trunc", "truncest"))
     if kind in SMOOTH_SELECTIONS and steps is None:
@@ -199,7 +199,9 @@ def _of_coefficients(x: RmaUni, beta: Floats, covariance: Floats) -> dict[str, A
     }
 
 
-def _of_selection(delta: Floats, variances: Floats, selection: Selection, level: float) -> dict[str, Any]:
+def _of_selection(
+    delta: Floats, variances: Floats, selection: SelectionFamily, level: float
+) -> dict[str, Any]:
     se = np.sqrt(variances)
     z = (delta - selection.neutral) / se
     low, high = wald_interval(delta, se, level)

@@ -25,7 +25,6 @@ def rma(**options):
     [
         (lambda: rma(scale="~ dose"), "scale", "scale"),
         (lambda: rma(control={"tau2.min": -1}), "tau2.min", "control"),
-        (lambda: rma(mods=pd.Categorical(DATA["arm"])), "factor", "mods"),
         (lambda: rma(digits=[2, 3]), "digits", "digits"),
         (lambda: metafor.confint(rma(method="DL"), type="PL"), "PL", "type"),
         (lambda: metafor.permutest(rma(), permci=True), "permci", "permci"),

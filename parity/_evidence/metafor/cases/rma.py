@@ -92,6 +92,7 @@ def _option_cases() -> Iterator[Case]:
     y, v, dose, w = (data[name].tolist() for name in ("yi", "vi", "dose", "w"))
     options: dict[str, dict[str, Any]] = {
         "mods-vector": {"mods": dose},
+        "mods-factor": {"mods": pd.Categorical(data["arm"], ["b", "C", "a"]), "method": "DL"},
         "mods-matrix": {"mods": np.column_stack([dose, w])},
         "mods-matrix-redundant": {"mods": np.column_stack([dose, dose]), "method": "DL"},
         "mods-named": {"mods": labelled_matrix(data[["dose", "w"]])},

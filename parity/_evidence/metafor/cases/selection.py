@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from math import nan
+from typing import Any
 
 from parity._evidence.meta_data import fitted, rma, studies
 from parity._evidence.metafor.cases.rma import ECHOES
-from parity._rsession.expressions import r_function
+from parity._rsession.expressions import Call, Code, r_function
 from parity.validation._internal import LOOSE_SOLVER_SE, Case, Contract
 
 selmodel = r_function("metafor::selmodel")
@@ -25,7 +26,13 @@ _COMPONENTS = (
     ),
     *("type", "ptable", "parms", "fit.stats"),
 )
-_TIGHT = {"optimizer": "Nelder-Mead", "reltol": 1e-15, "maxit": 10_000, "intCtrl": {"rel.tol": 1e-10}}
+_TIGHT = {"reltol": 1e-15, "maxit": 10_000, "intCtrl": {"rel.tol": 1e-10}}
+
+
+def _tightened(call: Call) -> Code:
+    """Nelder and Mead's search comes nearest, as it needs no numerical gradient. Its simplex can collapse."""
+    tries = (call.replacing(control=_TIGHT | {"optimizer": name}) for name in ("Nelder-Mead", "BFGS"))
+    return Code("tryCatch($1, error = function(e) $2)", tuple(tries))
 
 
 def cases() -> Iterator[Case]:
@@ -47,13 +54,17 @@ def cases() -> Iterator[Case]:
         yield Case(kind, selmodel(selected, kind))
 
 
+def summary_cases() -> Iterator[Case]:
+    found = selmodel(rma([0.5, 0.1, 0.6], [0.02, 0.03, 0.04], method="EE"), "stepfun", steps=0.025)
+    yield Case("steps", Call("metafor::summary.rma.uni.selmodel", (found,), {"digits": 2}))
+
+
+_RESULT: dict[str, Any] = {
+    "components": _COMPONENTS,
+    "excluded": ECHOES | {"QMdf[2]": "left over from a model with t tests, although these are z tests"},
+    "tolerances": {"*": LOOSE_SOLVER_SE},
+}
 CONTRACTS = [
-    Contract(
-        "metafor::selmodel",
-        cases,
-        components=_COMPONENTS,
-        excluded=ECHOES | {"QMdf[2]": "left over from a model with t tests, although these are z tests"},
-        tolerances={"*": LOOSE_SOLVER_SE},
-        tighten=lambda call: call.replacing(control=_TIGHT),
-    )
+    Contract("metafor::selmodel", cases, tighten=_tightened, **_RESULT),
+    Contract("metafor::summary.rma.uni.selmodel", summary_cases, generic="summary", **_RESULT),
 ]
