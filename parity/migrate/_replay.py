@@ -33,8 +33,6 @@ from parity.validation._internal import (
 )
 from parity.validation.errors import SuiteError
 
-_PRINTED_WITH_THE_WHOLE = {"psych::alpha": ("alpha.drop", "item.stats")}
-"""The tables that R prints with a result, and that its twin does not compute."""
 _FAULT = "parity failed on this call. The fault is parity's and not your script's; please report it."
 _LOG = logging.getLogger(__name__)
 
@@ -166,7 +164,6 @@ class Replay:
         self._has_figure |= step.draws
         self.planner.carried[call.number] = step
         paths = list(dict.fromkeys(map(tuple, call.printed)))
-        paths += [(name,) for name in _PRINTED_WITH_THE_WHOLE.get(call.function, ()) if () in paths]
         lacking = [path for path in paths if not _has(self._scope[step.variable], path)]
         self._stream = stream
         in_order = sorted(step.arguments, key=lambda a: "" if a.positional else a.name.replace(".", "_"))

@@ -166,8 +166,8 @@ def test_nothing_that_r_prints_is_hidden():
     assert Path("out/rows.txt").read_text().split()[-6:] == ["2", "0.9", "0.02", "3", "0.3", "0.04"]
     Path("analysis.R").write_text("\n".join(lines).removesuffix("$total$raw_alpha"))
     result = command("analysis.R", "--force")
-    assert result.exit_code == 3
-    assert "alpha()$item.stats" in result.output
+    assert result.exit_code == 0, result.output
+    assert "Reliability if an item is dropped" in str(run_script("out/analysis.py")["psych.alpha, call 1"])
 
 
 @pytest.mark.live

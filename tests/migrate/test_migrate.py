@@ -271,10 +271,10 @@ def test_filtered_and_sorted_rows_keep_their_labels():
 
 
 def test_a_component_that_the_twin_lacks_is_named():
-    script = RATINGS + "a <- psych::alpha(x)\na$total$raw_alpha; a$item.stats; a[['total']]$ase; a$nothing\n"
+    script = RATINGS + "a <- psych::alpha(x)\na$total$raw_alpha; a$Unidim; a[['Fit']]$Fit.off; a$nothing\n"
     result = command(written(script))
     assert result.exit_code == 3
-    assert "Line 2: alpha(x)\n  a$item.stats, a$total$ase\n" in result.output
+    assert "Line 2: alpha(x)\n  a$Unidim, a$Fit$Fit.off\n" in result.output
 
 
 def test_a_loop_without_a_translation_is_written_out():

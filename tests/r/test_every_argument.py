@@ -88,7 +88,7 @@ REFUSED = {
     "permutest(RmaUni)": {"permci": True},
     "boot": {"sim": "balanced", "L": [1], "m": 1, "weights": [1], "ran_gen": len, "mle": 1}
     | {"parallel": "snow", "ncpus": 2, "cl": 1},
-    "alpha": {"cumulative": True, "max": 3, "na_rm": False, "n_iter": 5, "discrete": False},
+    "alpha": {"na_rm": False, "n_iter": 5},
     "ICC": {"missing": False},
     "poLCA": {"graphs": True},
     "poLCA_posterior": {"x": [1]},

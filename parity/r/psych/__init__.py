@@ -1,10 +1,11 @@
-"""Twins of `alpha`, `cohen.kappa` and `ICC` from the R package psych."""
+"""Twins of the R package psych: its coefficients of reliability, and its descriptions of scores."""
 
-from parity.r.psych._alpha import alpha
+from parity.r.psych._alpha import alpha, summary
 from parity.r.psych._cohen_kappa import cohen_kappa
 from parity.r.psych._icc import ICC
+from parity.r.psych._reverse_code import reverse_code
 
-__all__ = ["ICC", "alpha", "cohen_kappa"]
+__all__ = ["ICC", "alpha", "cohen_kappa", "reverse_code", "summary"]
 
 
 def __dir__() -> list[str]:

@@ -75,7 +75,7 @@ def test_missing_values_of_every_kind_are_dropped():
     [
         (psych.alpha, {"n_iter": 100}, "n.iter"),
         (psych.alpha, {"na.rm": False}, "na.rm"),
-        (psych.alpha, {"keys": ["a"]}, "keys"),
+        (psych.alpha, {"keys": [1, 2, 1, 1]}, "keys"),
         (psych.ICC, {"missing": False, "lmer": False}, "missing"),
         (irr.relInterIntra, {"nrater": 2}, "missing"),
         (irr.icc, {"digits": 2}, "digits"),

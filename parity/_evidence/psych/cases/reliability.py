@@ -11,9 +11,14 @@ from parity.validation._internal import CLOSED_FORM, LOOSE_SOLVER, Case, Contrac
 
 alpha, icc = r_function("psych::alpha"), r_function("psych::ICC")
 
+_TABLES = ("total", "alpha.drop", "item.stats")
+
 GAPS = drawn(8, 24, 4, missing=0.15)
 REVERSED = drawn(9, 15, 4) * [1, 1, -1, 1] + [0, 0, 20, 0]
 FRAME = pd.DataFrame(SHROUT_FLEISS, columns=list("abcd"))
+LIKERT = pd.DataFrame(
+    {"a": [1, 2, 4, 5, None, 3], "b": [4, 4, 2, 1, 3, 4], "c": [2, 1, 5, 4, 2, 3]}, index=list("uvwxyz")
+)
 COVARIANCES = np.array([[4, 2, 1.5], [2, 3, 1], [1.5, 1, 2]])
 STALLING = [
     [8.7, 13, 10, 8.1], [None, 7.7, 11, 13], [11, 9.7, 12, 10], [14, 13, 13, 14], [7, 7.5, None, 11],
@@ -56,6 +61,9 @@ def alpha_cases() -> Iterator[Case]:
     constant = np.column_stack([SHROUT_FLEISS, np.ones(6)])
     yield Case("constant-item", alpha(constant))
     yield Case("constant-item-kept", alpha(constant, delete=False))
+    yield Case("sums", alpha(LIKERT, "b", cumulative=True, max=4))
+    yield Case("one-scale-of-keys", alpha(LIKERT, {"calm": ["c", "-b"]}))
+    yield Case("without-frequencies", alpha(LIKERT.assign(d=9), discrete=False, **{"check.keys": True}))
     yield Case("negative-variance", alpha([[1, 1, 0], [4, -1, 0], [2, -1, 2], [1, None, 1]]))
     yield Case("one-item", alpha(SHROUT_FLEISS[:, :1]))
     yield Case("one-subject", alpha(SHROUT_FLEISS[:1]))
@@ -63,8 +71,24 @@ def alpha_cases() -> Iterator[Case]:
 
 
 def _alpha_in_r(call: Call) -> Code:
-    """psych wraps each of Feldt's numbers in a data frame."""
-    return Code("local({a <- $1; a$feldt <- lapply(a$feldt, function(x) unname(unlist(x))); a})", (call,))
+    """psych wraps single numbers in data frames. Its tables take less room as matrices.
+
+    Where only one item has few enough categories, `response.freq` is not that item's frequencies: it tabulates
+    one score. The twin gives no such table.
+    """
+    bare = "a$feldt <- lapply(a$feldt, function(x) unname(unlist(x))); a$var.r <- unname(unlist(a$var.r))"
+    bare += "; if (NROW(a$response.freq) == 1) a$response.freq <- NULL"
+    return Code(f"local({{a <- $1; {bare}; a[$2] <- lapply(a[$2], as.matrix); a}})", (call, _TABLES))
+
+
+def summary_cases() -> Iterator[Case]:
+    yield Case("returns-nothing", Call("psych::summary.psych", (alpha(OFFSET),)))
+
+
+def reversal_cases() -> Iterator[Case]:
+    reverse_code = r_function("psych::reverse.code")
+    yield Case("signs", reverse_code([-1, -1, 1], LIKERT))
+    yield Case("names", reverse_code(["b"], LIKERT, mini=0, maxi=[5, 6, 7]))
 
 
 def icc_cases() -> Iterator[Case]:
@@ -140,23 +164,19 @@ def _icc_tolerances(call: Call) -> Rules:
     return {"results[*,p]": CLOSED_FORM.one_minus_cdf(), "stats[p,*]": CLOSED_FORM.tail()}
 
 
-_BEYOND_ALPHA = "The twin gives raw and standardised alpha, not the analysis of items."
-
 CONTRACTS = [
     Contract(
         "psych::alpha",
         alpha_cases,
-        components=("total", "feldt", "nvar", "title"),
-        excluded=dict.fromkeys(
-            [
-                "total@columns",
-                *(f"total[*,{name}]" for name in ("G6(smc)", "S/N", "ase", "mean", "sd", "median_r")),
-                *("alpha.drop", "item.stats", "response.freq", "scores", "boot", "boot.ci", "Unidim", "Fit"),
-            ],
-            _BEYOND_ALPHA,
-        ),
+        components=(*_TABLES, "response.freq", "keys", "scores", "nvar", "feldt", "var.r", "title"),
+        excluded={
+            **dict.fromkeys(["boot", "boot.ci"], "The twin refuses `n.iter`."),
+            **dict.fromkeys(["Unidim", "Fit"], "psych calls these experimental, and does not print them."),
+        },
         in_r=_alpha_in_r,
     ),
+    Contract("psych::summary.psych", summary_cases, generic="summary"),
+    Contract("psych::reverse.code", reversal_cases),
     Contract(
         "psych::ICC",
         icc_cases,

@@ -1,9 +1,10 @@
 """When psych's alpha and intraclass correlations are wrong, and their values in exact arithmetic."""
 
 import math
+from collections.abc import Mapping
 from decimal import Decimal, localcontext
 from fractions import Fraction
-from itertools import product
+from itertools import combinations_with_replacement, product
 from statistics import variance
 from typing import Any
 
@@ -20,7 +21,7 @@ from parity.validation._internal import AskR
 _KINDS = ("raters_absolute", "random_raters", "fixed_raters")
 _COLUMNS = {"value": "ICC", "Fvalue": "F", "df2": "df2", "p.value": "p"}
 _COLUMNS |= {"lbound": "lower bound", "ubound": "upper bound"}
-_ZERO = Decimal("1e-40")  # in 50 digits
+_ZERO = Fraction(1, 10**40)  # in 50 digits
 
 
 def _is_reversed(scores: Any) -> Any:
@@ -113,7 +114,7 @@ def is_covariances(call: Call) -> bool:
 def feldt_from_n_obs(call: Call, r: AskR) -> dict[str, float]:
     limits = [math.nan, math.nan]
     if n := call.argument("n.obs", 11):
-        source = "local({a <- psych::alpha.ci($1$total$raw_alpha, $2, $3); c(a$lower.ci, a$upper.ci)})"
+        source = "local({a <- psych::alpha.ci($1$feldt$alpha, $2, $3); c(a$lower.ci, a$upper.ci)})"
         limits = r(Code(source, (call, n, len(data_of(call)))))
     return dict(zip(("feldt$lower.ci", "feldt$upper.ci"), limits, strict=True))
 
@@ -129,13 +130,26 @@ def has_symmetric_scores(call: Call) -> bool:
 @unless_refused
 def in_another_order(call: Call, r: AskR) -> Any:
     scores = np.asarray(data_of(call), dtype=float)
-    return r(Call(call.function, (np.roll(scores, 1, axis=0), *call.args[1:]), call.kwargs))
+    result = r(Call(call.function, (np.roll(scores, 1, axis=0), *call.args[1:]), call.kwargs))
+    return {**result, "scores": np.roll(result["scores"], -1)}
 
 
-def _items(call: Call) -> pd.DataFrame:
-    """The scores that alpha is computed from, with the reversed items negated."""
-    frame = pd.DataFrame(np.asarray(data_of(call), dtype=float))
-    signs = pd.Series(np.resize(call.argument("keys", 1, 1), frame.shape[1]))
+def _signs(call: Call) -> "pd.Series[int]":
+    """1 or -1 for each item of the scale, by its position."""
+    names, keys = pd.DataFrame(data_of(call)).columns.tolist(), call.argument("keys", 1, 1)
+    if isinstance(keys, Mapping):
+        signed = np.ravel(list(keys.values()))
+        signs = {i: int(name in signed) - int(f"-{name}" in signed) for i, name in enumerate(names)}
+        return pd.Series({i: sign for i, sign in signs.items() if sign})
+    if isinstance(np.ravel(keys)[0], str):
+        return pd.Series([-1 if name in np.ravel(keys) else 1 for name in names])
+    return pd.Series(np.resize(keys, len(names)))
+
+
+def _items(call: Call) -> tuple[pd.DataFrame, list[str]]:
+    """The scores that alpha is computed from, with the reversed items negated, and the items' labels."""
+    signs = _signs(call)
+    frame = pd.DataFrame(np.asarray(data_of(call), dtype=float))[signs.index]
     frame = frame.loc[:, frame.nunique() > 1]
     if impute := call.argument("impute"):
         frame = frame.fillna(frame.agg(impute))
@@ -143,43 +157,84 @@ def _items(call: Call) -> pd.DataFrame:
         signs = pd.Series(np.where(found, -1, 1), frame.columns)
     if not call.argument("use", 9, "pairwise").startswith("pairwise"):
         frame = frame.dropna()
-    return frame * signs[frame.columns]
+    names = pd.DataFrame(data_of(call)).columns
+    is_named = not isinstance(names, pd.RangeIndex)
+    labels = [names[i] if is_named else f"V{place + 1}" for place, i in enumerate(frame.columns)]
+    signs = signs[frame.columns]
+    return frame * signs, [f"{label}{'-' * (sign < 0)}" for label, sign in zip(labels, signs, strict=True)]
 
 
-def _total_variances(call: Call) -> tuple[Fraction, Decimal] | None:
-    """The sums of all pairwise covariances, and of all correlations. None if one is undefined."""
-    if is_text(data_of(call)) or is_covariances(call) or (scores := _items(call).to_numpy()).shape[1] < 2:
+def _moments(call: Call) -> tuple[Any, Any] | None:
+    """The pairwise covariances as fractions, and the correlations in 50 digits. None if one is undefined."""
+    if is_text(data_of(call)) or is_covariances(call) or (scores := _items(call)[0].to_numpy()).shape[1] < 2:
         return None
-    raw, standard = Fraction(0), Decimal(0)
     is_scored = ~np.isnan(scores.T)
     items, unit = whole(np.where(is_scored, scores.T, 0))
-    with localcontext(prec=50):
-        for pair in map(list, product(range(len(items)), repeat=2)):
-            both = items[pair][:, is_scored[pair].all(axis=0)]
-            n = both.shape[1]
-            a, b = n * both - both.sum(axis=1, keepdims=True)
-            if not (a.any() and b.any()):
-                return None
-            raw += Fraction(a @ b, (n * unit) ** 2 * (n - 1))
-            standard += (a @ b) / Decimal((a @ a) * (b @ b)).sqrt()
-    return raw, standard
+    covariances, correlations = np.zeros((2, len(items), len(items)), dtype=object)
+    for i, j in combinations_with_replacement(range(len(items)), 2):
+        both = items[[i, j]][:, is_scored[i] & is_scored[j]]
+        n = both.shape[1]
+        a, b = n * both - both.sum(axis=1, keepdims=True)
+        if not (a.any() and b.any()):
+            return None
+        covariances[i, j] = covariances[j, i] = Fraction(a @ b, (n * unit) ** 2 * (n - 1))
+        with localcontext(prec=50):
+            correlations[i, j] = correlations[j, i] = Fraction((a @ b) / Decimal((a @ a) * (b @ b)).sqrt())
+    return covariances, correlations
 
 
 def has_negative_variance(call: Call) -> bool:
-    totals = _total_variances(call)
-    return totals is not None and (totals[0] < 0 or totals[1] < -_ZERO)
+    moments = _moments(call)
+    return moments is not None and (moments[0].sum() < 0 or moments[1].sum() < -_ZERO)
 
 
-def infinite_alphas(call: Call, r: AskR | None = None) -> dict[str, float]:
-    """The cells that divide by a variance of 0."""
-    if not (totals := _total_variances(call)):
+def _lacks_a_regression(correlations: Any) -> bool:
+    """Whether the other items' matrix has a lower rank than the whole allows, as only a pairwise one can."""
+    matrix = correlations.astype(float)
+    if np.linalg.eigvalsh(matrix)[0] > -1e-9:
+        return False
+    rests = (np.delete(np.delete(matrix, i, 0), i, 1) for i in range(len(matrix)))
+    return any(np.linalg.matrix_rank(rest, 1e-12) < np.linalg.matrix_rank(matrix, 1e-12) - 1 for rest in rests)
+
+
+def _of_scale(covariances: Any, correlations: Any, error: str) -> dict[str, float]:
+    """The statistics of a set of items that rest on a 0. `error` is the name of the standard error."""
+    total, trace, found = covariances.sum(), covariances.trace(), {}
+    spread = total * ((covariances**2).sum() + trace**2) - 2 * trace * (covariances.sum(axis=0) ** 2).sum()
+    if total == 0:
+        found |= {"raw_alpha": -math.inf, error: math.nan}
+    elif spread == 0:
+        found[error] = 0.0
+    if abs(correlations.sum()) < _ZERO:
+        found |= dict.fromkeys(["std.alpha", "G6(smc)"], -math.inf)
+    if _lacks_a_regression(correlations):
+        found["G6(smc)"] = math.nan
+    if correlations.min() > 1 - _ZERO:
+        found["S/N"] = math.inf
+    return found
+
+
+def degenerate_cells(call: Call, r: AskR | None = None) -> dict[str, float]:
+    """The cells that divide by 0, or take its root."""
+    if not (moments := _moments(call)):
         return {}
-    cells = {"total[1,std.alpha]": -math.inf} if abs(totals[1]) < _ZERO else {}
-    if totals[0] == 0:
-        names = ["total[1,raw_alpha]", "feldt$lower.ci", "feldt$alpha", "feldt$upper.ci"]
-        cells |= dict.fromkeys(names, -math.inf) | {"feldt$r.bar": -1 / (_items(call).shape[1] - 1)}
+    covariances, correlations = moments
+    of_all, k = _of_scale(covariances, correlations, "ase"), len(covariances)
+    cells = {f"total[1,{name}]": value for name, value in of_all.items()}
+    if covariances.sum() == 0:
+        cells |= dict.fromkeys(["feldt$lower.ci", "feldt$alpha", "feldt$upper.ci"], -math.inf)
+        cells["feldt$r.bar"] = -1 / (k - 1)
+    shares_nothing = abs(correlations).min() > 1 - _ZERO and abs(correlations.sum() - k) < _ZERO
+    for item, row in enumerate(_items(call)[1]):
+        rest = np.ix_(*[np.delete(np.arange(k), item)] * 2)
+        of_rest = _of_scale(covariances[rest], correlations[rest], "alpha se") if k > 2 else {}
+        of_rest |= {"S/N": math.inf} if "S/N" in of_all else {}
+        cells |= {f"alpha.drop[{row},{name}]": value for name, value in of_rest.items()}
+        undefined = {"raw.r": "raw_alpha" in of_all, "r.drop": "raw_alpha" in of_rest}
+        undefined |= {"std.r": "std.alpha" in of_all, "r.cor": "G6(smc)" in of_all or shares_nothing}
+        cells |= {f"item.stats[{row},{name}]": math.nan for name in undefined if undefined[name]}
     return cells
 
 
-def has_constant_total(call: Call) -> bool:
-    return bool(infinite_alphas(call))
+def is_degenerate(call: Call) -> bool:
+    return bool(degenerate_cells(call))
