@@ -5,9 +5,11 @@ again. It then returns R's own numbers, so that what the script computes from th
 exactly, even where R rounds or its solver stops early.
 """
 
+import io
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
 from copy import copy
 from typing import Any, Literal, NamedTuple
 
@@ -111,6 +113,12 @@ class CallChecker:
         return any(step.draws for _, step in self._waiting)
 
     def __call__(
+        self, function: str, twin: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        with redirect_stdout(io.StringIO()):  # What a twin prints by itself is no part of the report.
+            return self._call(function, twin, args, kwargs)
+
+    def _call(
         self, function: str, twin: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         name = function.partition(".")[2]

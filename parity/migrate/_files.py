@@ -5,7 +5,9 @@ import re
 import site
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from importlib.machinery import PathFinder
+from io import StringIO
 from os.path import relpath
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -101,7 +103,7 @@ def _run(translation: Translation, data: Mapping[str, Encoded]) -> dict[str, Any
 
     A passage that fails here is taken out, so that the user gets a script that runs.
     """
-    with TemporaryDirectory() as scratch, recorded.results_of_calls() as results:
+    with TemporaryDirectory() as scratch, recorded.results_of_calls() as results, redirect_stdout(StringIO()):
         scope = libraries() | {"HERE": Path(scratch), "FOLDER": translation.trace.folder}
         scope["captured"] = {name: to_python(node) for name, node in data.items()}
         scope["print"] = lambda *values, **options: list(map(str, values))

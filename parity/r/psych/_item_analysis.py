@@ -15,8 +15,8 @@ from parity.r._language.as_character import category_name
 from parity.r._objects.printing import number_grid, paragraphs
 from parity.r._objects.twin import RList
 
-_COMPONENTS = ("total", "alpha.drop", "item.stats", "response.freq", "keys", "scores", "nvar", "feldt")
-_COMPONENTS += ("var.r", "title")
+_COMPONENTS = ["total", "alpha.drop", "item.stats", "response.freq", "keys", "scores", "nvar", "feldt"]
+_COMPONENTS += ["var.r", "title"]
 _SINGULAR = math.sqrt(np.finfo(float).eps)  # relative to the largest eigenvalue
 _ROUNDING = 1e-14
 
@@ -103,7 +103,7 @@ class ItemAnalysis(Mapping[str, Any]):
     signs: Floats
     n: int | None
     stated_n: int | None
-    """R takes the standard errors of `alpha.drop` from `n.obs`, if that exceeds the subjects that it counts."""
+    """R takes the standard errors of `alpha.drop` from `n.obs`, if that exceeds `n`."""
     responses: Responses | None
     feldt: RList
     title: str | None

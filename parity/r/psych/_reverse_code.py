@@ -31,15 +31,22 @@ def signs_of(keys: Any, names: list[str]) -> Floats:
             warn_degenerate(f"`keys` names {unknown}, which are no items. As in R, they are not used.")
         return np.where(np.isin(names, given), -1.0, 1.0)
     if len(given) != len(names):
-        raise InputError(Argument("keys"), f" must have a sign for each of {len(names)} items; got {len(given)}.")
+        raise InputError(
+            Argument("keys"), f" must have a sign for each of {len(names)} items; got {len(given)}."
+        )
     if (np.abs(given) != 1).any():
-        raise UnsupportedError("Numbers are supported as ", Argument("keys"), f" only if 1 or -1; got {keys!r}.")
+        raise UnsupportedError(
+            "Numbers are supported as ", Argument("keys"), f" only if 1 or -1; got {keys!r}."
+        )
     return given.astype(float)
 
 
 @twin
 def reverse_code(
-    keys: Any, items: TableLike, mini: ColumnLike | float | None = None, maxi: ColumnLike | float | None = None
+    keys: Any,
+    items: TableLike,
+    mini: ColumnLike | float | None = None,
+    maxi: ColumnLike | float | None = None,
 ) -> pd.DataFrame:
     """`psych::reverse.code`: the items, with those that `keys` reverses taken from `mini + maxi`.
 
@@ -48,7 +55,7 @@ def reverse_code(
     >>> reverse_code([1, -1], pd.DataFrame({"a": [1, 2], "b": [2, 5]}), mini=1, maxi=5).to_dict("list")
     {'a': [1.0, 2.0], 'b-': [4.0, 1.0]}
     """
-    frame = as_frame(items) if np.ndim(items) == 2 else None
+    frame = as_frame(items)
     if frame is None or (names := item_names(frame)) is None:
         raise UnsupportedError("reverse_code() supports ", Argument("items"), " only with named columns.")
     scores, signs = read_numbers(frame, "items"), signs_of(keys, names)
@@ -57,4 +64,9 @@ def reverse_code(
     if not {lowest.size, highest.size} <= {1, len(names)}:
         raise InputError(Argument("mini"), " and `maxi` must each be one number, or one for each item.")
     columns = [name + "-" * bool(sign < 0) for name, sign in zip(names, signs, strict=True)]
-    return pd.DataFrame(np.where(signs < 0, lowest + highest - scores, scores), frame.index, columns)
+    keyed = np.where(signs < 0, lowest + highest - scores, scores)
+    if np.any(np.abs(keyed) > 999):
+        raise UnsupportedError(
+            "reverse_code() does not support ", Argument("items"), " beyond 999, which R drops."
+        )
+    return pd.DataFrame(keyed, frame.index, columns)

@@ -95,3 +95,17 @@ imported <- rio::import("trials.csv")
 set.seed(4)
 one_each <- d %>% group_by(arm) %>% slice_sample(n = 1) %>% ungroup() %>% select(arm, e1) %>% print()
 d %>% count(arm) %>% readr::write_csv("arms.csv") %>% nrow()
+
+# psych's analysis of items, and its descriptions
+counts <- data.frame(e1 = d$e1, e2 = d$e2, n2 = d$n2 / 10)[d$n1 > 150, ]
+consistency <- psych::alpha(psych::reverse.code(c(1, -1, 1), counts), warnings = FALSE)
+consistency
+summary(consistency)
+without_each <- round(consistency$alpha.drop[, "raw_alpha"], 2)
+with_rest <- consistency$item.stats$r.drop
+scale_scores <- consistency$scores
+described <- psych::describe(d[c("year", "arm", "e1")])
+print(described[, c("n", "mean", "sd")], digits = 3)
+psych::describeBy(d$e1, d$n1 > 400)
+by_size <- psych::describeBy(counts, group = counts$n2 > 40, mat = TRUE)
+kappas <- broom::tidy(psych::cohen.kappa(cbind(d$e1 > 10, d$e2 > 20) + 0))

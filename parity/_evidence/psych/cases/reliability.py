@@ -73,8 +73,8 @@ def alpha_cases() -> Iterator[Case]:
 def _alpha_in_r(call: Call) -> Code:
     """psych wraps single numbers in data frames. Its tables take less room as matrices.
 
-    Where only one item has few enough categories, `response.freq` is not that item's frequencies: it tabulates
-    one score. The twin gives no such table.
+    Where only one item has few enough categories, `response.freq` is not that item's frequencies: it
+    tabulates one score. The twin gives no such table.
     """
     bare = "a$feldt <- lapply(a$feldt, function(x) unname(unlist(x))); a$var.r <- unname(unlist(a$var.r))"
     bare += "; if (NROW(a$response.freq) == 1) a$response.freq <- NULL"

@@ -134,7 +134,7 @@ def in_another_order(call: Call, r: AskR) -> Any:
     return {**result, "scores": np.roll(result["scores"], -1)}
 
 
-def _signs(call: Call) -> "pd.Series[int]":
+def _signs(call: Call) -> "pd.Series[Any]":
     """1 or -1 for each item of the scale, by its position."""
     names, keys = pd.DataFrame(data_of(call)).columns.tolist(), call.argument("keys", 1, 1)
     if isinstance(keys, Mapping):
@@ -157,7 +157,7 @@ def _items(call: Call) -> tuple[pd.DataFrame, list[str]]:
         signs = pd.Series(np.where(found, -1, 1), frame.columns)
     if not call.argument("use", 9, "pairwise").startswith("pairwise"):
         frame = frame.dropna()
-    names = pd.DataFrame(data_of(call)).columns
+    names: Any = pd.DataFrame(data_of(call)).columns
     is_named = not isinstance(names, pd.RangeIndex)
     labels = [names[i] if is_named else f"V{place + 1}" for place, i in enumerate(frame.columns)]
     signs = signs[frame.columns]
@@ -194,12 +194,14 @@ def _lacks_a_regression(correlations: Any) -> bool:
     if np.linalg.eigvalsh(matrix)[0] > -1e-9:
         return False
     rests = (np.delete(np.delete(matrix, i, 0), i, 1) for i in range(len(matrix)))
-    return any(np.linalg.matrix_rank(rest, 1e-12) < np.linalg.matrix_rank(matrix, 1e-12) - 1 for rest in rests)
+    return any(
+        np.linalg.matrix_rank(rest, 1e-12) < np.linalg.matrix_rank(matrix, 1e-12) - 1 for rest in rests
+    )
 
 
 def _of_scale(covariances: Any, correlations: Any, error: str) -> dict[str, float]:
     """The statistics of a set of items that rest on a 0. `error` is the name of the standard error."""
-    total, trace, found = covariances.sum(), covariances.trace(), {}
+    total, trace, found = covariances.sum(), covariances.trace(), dict[str, float]()
     spread = total * ((covariances**2).sum() + trace**2) - 2 * trace * (covariances.sum(axis=0) ** 2).sum()
     if total == 0:
         found |= {"raw_alpha": -math.inf, error: math.nan}

@@ -114,7 +114,11 @@ def _reformulate(t: Translator, termlabels: Py, response: Py | None = None, inte
 
 @translates("tidy")
 def _tidy(t: Translator, x: Py, *, conf_int: bool = False) -> str:
-    """broom's table of the coefficients of a linear model, or of one of metafor's."""
+    """broom's table of a linear model, of one of metafor's, or of psych's kappas."""
+    if x.is_result and "confid" in x.value:
+        limits = {"estimate": "estimate", "lower": "conf.low", "upper": "conf.high"}
+        table = f"{x}['confid'][{list(limits)}].rename(columns={limits})"
+        return f"{table}.set_axis(['unweighted', 'weighted']).reset_index(names='type')"
     if isinstance(x.value, BaseResult) and not conf_int:
         columns = ["estimate", "std.error", "statistic", "p.value"]
         return f"base.summary({x})['coefficients'].set_axis({columns}, axis=1).reset_index(names='term')"
