@@ -15,7 +15,7 @@ import pandas as pd
 
 from parity._rsession.values import decode
 from parity.migrate._trace import PROVED_PARTS, Encoded
-from parity.r._internal import BaseResult, RList, texts
+from parity.r._internal import BaseResult, RList, TukeyComparisons, texts
 from parity.validation._internal import Cells, Scalar, flatten
 
 RESULT = "(result)"
@@ -95,8 +95,14 @@ def _plain(value: Any) -> Scalar:
     return value if isinstance(value, str) else next(iter(flatten(value).values()), None)
 
 
+def _to_four_digits(x: Any) -> float:
+    return float(format(x, ".4f" if abs(x) < 1 else ".4g"))
+
+
 def _proved_parts(value: Any) -> Any:
     """What statements.R keeps of a classical test or a linear model. Any other value is kept whole."""
+    if isinstance(value, TukeyComparisons):
+        return {term: table.map(_to_four_digits) for term, table in value.items()}
     is_partly_kept = isinstance(value, BaseResult)
     return {name: value[name] for name in PROVED_PARTS if name in value} if is_partly_kept else value
 

@@ -9,6 +9,7 @@ skipped <- list()
 is_twins_plot <- FALSE
 last_tabled <- NULL
 tabled <- utils::hashtab() # The data of each table that a variable has held.
+tightened <- utils::hashtab() # For a test whose solver stops early, its result in full precision.
 
 # A table for display stands for the data that it shows.
 keep <- function(x) {
@@ -30,7 +31,13 @@ portable <- function(x) {
   if (inherits(x, "formula")) return(text(x))
   if (class(x)[1] == "summary.aov") x <- x[[1]]
   if (inherits(x, "vctrs_list_of")) x <- lapply(x, identity)
-  if (class(x)[1] %in% c("htest", "lm", "aov", "summary.lm")) x <- Filter(Negate(is.null), unclass(x)[intersect(proved_parts, names(x))])
+  if (inherits(x, "htest")) x <- utils::gethash(tightened, x, x)
+  if (inherits(x, "TukeyHSD")) { # R's studentized range has about six digits, so four are proved.
+    x <- lapply(x, function(table) ifelse(abs(table) < 1, round(table, 4), signif(table, 4)))
+  }
+  if (class(x)[1] %in% c("htest", "ks.test", "pairwise.htest", "lm", "aov", "glm", "summary.lm", "summary.glm")) {
+    x <- Filter(Negate(is.null), unclass(x)[intersect(proved_parts, names(x))])
+  }
   if (is_label(x)) return(plain_label(x))
   if (is.data.frame(x) || is.list(x) && !is.object(x)) {
     parts <- lapply(x, function(part) if (is.list(part) || !is_data(part)) portable(part) else part)
@@ -90,6 +97,13 @@ stand_ins <- list(
     if (isTRUE(tryCatch(dir.exists(dir), error = function(e) FALSE))) return(setwd(dir))
     skip("It moves to a folder that is not here, and was skipped.")
     invisible(getwd())
+  },
+  fisher.test = function(...) {
+    found <- stats::fisher.test(...)
+    tight <- stats::fisher.test
+    environment(tight) <- list2env(list(uniroot = function(...) stats::uniroot(..., tol = 1e-15)), parent = environment(tight))
+    if (!is.null(found$estimate)) utils::sethash(tightened, found, tight(...))
+    found
   },
   text = function(x, ...) {
     if (is_twins_plot) note_printed(plain_label((function(y = NULL, labels = NULL, ...) as.list(labels))(...)))

@@ -1,6 +1,7 @@
 """What the other packages may use of `parity.r`, beside its public names."""
 
 from parity.r._base.result import BaseResult
+from parity.r._base.variance_analysis import TukeyComparisons
 from parity.r._data.names import make_names, tibble_names
 from parity.r._language.evaluation import lookup
 from parity.r._language.formulas import model_matrix, updated
@@ -21,6 +22,7 @@ __all__ = [
     "BaseResult",
     "Node",
     "RList",
+    "TukeyComparisons",
     "factor_codes",
     "is_logical",
     "is_text",

@@ -1,4 +1,4 @@
-"""Twins of base R, and of the tests and the linear model in its stats package."""
+"""Twins of base R, and of the tests and the linear models in its stats package."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,11 +9,15 @@ import pandas as pd
 from parity._core.messages import Argument
 from parity.errors import InputError, UnsupportedError
 from parity.r._base.classical_tests import kruskal_test, shapiro_test, t_test, wilcox_test
-from parity.r._base.linear_model import confint, lm, summary
+from parity.r._base.generalized_model import glm
+from parity.r._base.linear_model import lm, summary
+from parity.r._base.model_methods import AIC, BIC, confint, confint_default, predict, residuals, vcov
 from parity.r._base.multiple_tests import p_adjust
 from parity.r._base.tests_of_correlation import cor_test
 from parity.r._base.tests_of_counts import binom_test, chisq_test, mcnemar_test
-from parity.r._base.variance_analysis import anova, aov
+from parity.r._base.tests_of_groups import bartlett_test, friedman_test, ks_test, pairwise_t_test, var_test
+from parity.r._base.tests_of_proportions import fisher_test, prop_test
+from parity.r._base.variance_analysis import TukeyHSD, anova, aov
 from parity.r._data.factors import as_data_frame_table, cut, factor, interaction, set_levels, table
 from parity.r._data.merging import merge
 from parity.r._data.names import make_names, make_unique
@@ -25,20 +29,29 @@ from parity.r._objects.editing import modifyList
 from parity.r._objects.twin import twin
 
 __all__ = [
+    "AIC",
+    "BIC",
+    "TukeyHSD",
     "anova",
     "aov",
     "as_character",
     "as_data_frame_table",
     "as_matrix",
+    "bartlett_test",
     "binom_test",
     "chisq_test",
     "confint",
+    "confint_default",
     "cor_test",
     "cut",
     "factor",
+    "fisher_test",
     "format",
+    "friedman_test",
+    "glm",
     "interaction",
     "kruskal_test",
+    "ks_test",
     "lm",
     "make_names",
     "make_unique",
@@ -46,7 +59,11 @@ __all__ = [
     "merge",
     "modifyList",
     "p_adjust",
+    "pairwise_t_test",
     "paste",
+    "predict",
+    "prop_test",
+    "residuals",
     "rnorm",
     "round",
     "runif",
@@ -59,6 +76,8 @@ __all__ = [
     "summary",
     "t_test",
     "table",
+    "var_test",
+    "vcov",
     "wilcox_test",
 ]
 

@@ -123,9 +123,9 @@ def test_results_that_no_twin_computes_are_named():
     migrated(written(without_meta), 0)
     assert "base.summary(base.lm(" in Path("out/analysis.py").read_text(encoding="utf-8")
     shutil.rmtree("out")
-    assert "left behind at line 5." in migrated(written(without_meta.replace("(lm(", "(glm(")), 3)[0]
+    assert "left behind at line 5." in migrated(written(without_meta.replace("(lm(", "(loess(")), 3)[0]
     source = Path("out/analysis.py").read_text(encoding="utf-8")
-    assert "# LEFT BEHIND, line 5: print(summary(glm(" in source
+    assert "# LEFT BEHIND, line 5: print(summary(loess(" in source
     assert "Percent change: {" in source
 
 
@@ -143,14 +143,14 @@ def test_each_line_that_prints_or_saves_a_result_is_accounted_for():
         "}",
         "unused <- function() print(mean(d$yi)); report(fit); rows <- NULL",
         "for (m in c('DL', 'HE')) { print(summary(rma(yi, vi, data = d, method = m)))",
-        "  print(summary(glm(yi ~ age, data = d))) # lost",
+        "  print(summary(loess(yi ~ age, data = d))) # lost",
         "  rows <- rbind(rows, data.frame(m, tau2 = rma(yi, vi, data = d, method = m)$tau2)) }",
         "sapply(list(fit), coef); if (fit$k > 10) print(regtest(fit)); write.csv(d, 'data.csv')",
         "utils::write.csv(rows, 'rows.csv') # lost",
         "saveRDS(fit, 'fit.rds')",
         "sapply(list(fit), function(model) cosh(model$b)) # lost",
         "`%>%` <- magrittr::`%>%`; fit %>% predict() %>% print",
-        "d$yi %>% fivenum # lost",
+        "d$yi %>% bw.nrd0 # lost",
         "source('more.R') # lost",
         "saveRDS(list(hist(d$age, plot = FALSE), loadings(princomp(d[1:2]))), 'both.rds') # lost",
         "ratio <- 'none'; ratio; pdf(NULL); hist(d$yi); dev.off()",

@@ -56,7 +56,7 @@ def _is_run_of(step: Step, call: Node) -> bool:
 
 def find(t: Translator, call: Node) -> Twin | None:
     package, _, name = call.value.rpartition("::")
-    if name != "settings.meta":  # It is no method, whatever its name suggests.
+    if name not in ("settings.meta", "confint.default"):  # These stand for no generic.
         name = _METHOD.sub("", _SYNONYMS.get(name, name))
     if name in models.GENERICS and call.parts and models.is_model(t, call.parts[0]):
         return Twin("base", name)

@@ -26,19 +26,19 @@ from parity.r._objects.twin import twin
 _EXACT_BELOW = 50
 
 
-def _by_group(x: Any, groups: Any) -> list[Floats]:
+def by_group(x: Any, groups: Any) -> list[Floats]:
     levels = pd.Series(vectors.factor(vectors.as_vector(groups)))
     return [floats(part) for _, part in pd.Series(floats(x)).dropna().groupby(levels, observed=True)]
 
 
-def _by_formula(formula: Any, data: pd.DataFrame | None) -> list[Floats]:
-    return _by_group(formulas.response(formula, data), evaluate(parse(formula).parts[1], data))
+def by_formula(formula: Any, data: pd.DataFrame | None) -> list[Floats]:
+    return by_group(formulas.response(formula, data), evaluate(parse(formula).parts[1], data))
 
 
-def _samples(x: Any, y: Any, data: pd.DataFrame | None, paired: bool) -> tuple[Floats, Floats | None]:
+def samples_of(x: Any, y: Any, data: pd.DataFrame | None, paired: bool) -> tuple[Floats, Floats | None]:
     """One sample or two, without what is missing. Pairs are one sample of differences."""
     if formulas.is_formula(x):
-        samples = _by_formula(x, data)
+        samples = by_formula(x, data)
         if len(samples) != 2 or paired:
             raise InputError(f"The formula {x!r} must divide the values into two independent groups.")
         return samples[0], samples[1]
@@ -64,7 +64,7 @@ def t_test(
     >>> print(round(t_test([1, 2, 4], [3, 5, 9]).p_value, 4))
     0.1914
     """
-    first, second = _samples(x, y, data, paired)
+    first, second = samples_of(x, y, data, paired)
     least = 1 if var_equal and second is not None else 2
     require(least, "x", first)
     require(least, "y", second)
@@ -101,7 +101,7 @@ def wilcox_test(
     >>> print(round(wilcox_test([1, 2, 4], [3, 5, 9]).p_value, 4))
     0.2
     """
-    first, second = _samples(x, y, data, paired)
+    first, second = samples_of(x, y, data, paired)
     require(1, "x", first)
     require(1, "y", second)
     first, side = first - mu, scipy_side(alternative)
@@ -132,7 +132,7 @@ def kruskal_test(
     >>> print(round(kruskal_test([1, 2, 4, 3, 5, 9], list("aaabbb")).p_value, 4))
     0.1266
     """
-    samples = _by_formula(x, data) if formulas.is_formula(x) else _by_group(x, g)
+    samples = by_formula(x, data) if formulas.is_formula(x) else by_group(x, g)
     if len(samples) < 2:
         raise InputError("kruskal_test() needs values in two groups or more.")
     statistic, p_value = stats.kruskal(*samples)

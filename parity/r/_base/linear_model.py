@@ -12,16 +12,18 @@ from parity._core.types import ColumnLike, Floats
 from parity.errors import InputError, UnsupportedError
 from parity.r._base.result import BaseResult
 from parity.r._language import formulas
-from parity.r._objects.number_format import r_format
 from parity.r._objects.twin import twin
 
 
 class FittedTo(NamedTuple):
-    """A model's formula, with the rows that were complete."""
+    """A model's formula, with the rows that were complete, and what R's generics work out from them."""
 
     formula: str
     rows: pd.DataFrame
     weights: Floats
+    covariance: pd.DataFrame
+    aic: float
+    parameters: int
 
 
 class LinearModel(BaseResult):
@@ -52,6 +54,33 @@ class LinearModelSummary(BaseResult):
         return "\n".join(lines)
 
 
+def design_of(formula: str, data: pd.DataFrame) -> pd.DataFrame:
+    """A formula's columns, under R's names. Levels that do not occur have none."""
+    factors = data.select_dtypes("category")
+    data = data.assign(**{str(name): x.cat.remove_unused_categories() for name, x in factors.items()})
+    design = formulas.model_matrix(formula, data, len(data))
+    x = pd.DataFrame(design.columns, data.index, design.names)
+    if design.intercept:
+        x.insert(0, "(Intercept)", 1.0)
+    return x
+
+
+def complete_design(
+    formula: str, data: pd.DataFrame, y: Floats, w: Floats
+) -> tuple[pd.DataFrame, Floats, Floats, pd.DataFrame]:
+    """The design, the outcomes, the weights and the data, in the rows that have them all."""
+    x = design_of(formula, data)
+    is_complete = ~np.isnan(y + w) & x.notna().all(axis=1).to_numpy()
+    x, y, w = x[is_complete], y[is_complete], w[is_complete]
+    if np.any(w <= 0):
+        raise InputError(Argument("weights"), " must be positive.")
+    if len(x) <= x.shape[1] or np.linalg.matrix_rank(x.to_numpy() * np.sqrt(w)[:, None]) < x.shape[1]:
+        raise UnsupportedError(
+            "A model needs more rows than coefficients, and predictors that are not redundant."
+        )
+    return x, y, w, data[is_complete]
+
+
 @twin
 def lm(formula: str, data: pd.DataFrame, *, weights: ColumnLike | None = None) -> LinearModel:
     """`lm`: least squares on the complete rows. `summary` gives its tests.
@@ -62,20 +91,9 @@ def lm(formula: str, data: pd.DataFrame, *, weights: ColumnLike | None = None) -
     """
     w = np.ones(len(data)) if weights is None else np.asarray(weights, dtype=float)
     y = np.asarray(formulas.response(formula, data), dtype=float)
-    design = formulas.model_matrix(formula, data, len(data))
-    x = pd.DataFrame(design.columns, data.index, design.names)
-    if design.intercept:
-        x.insert(0, "(Intercept)", 1.0)
-    is_complete = ~np.isnan(y + w) & x.notna().all(axis=1).to_numpy()
-    x, y, w = x[is_complete], y[is_complete], w[is_complete]
-    if np.any(w <= 0):
-        raise InputError(Argument("weights"), " must be positive.")
-    n, p = x.shape
+    x, y, w, rows = complete_design(formula, data, y, w)
+    (n, p), intercept = x.shape, "(Intercept)" in x
     weighted = x.to_numpy() * np.sqrt(w)[:, None]
-    if n <= p or np.linalg.matrix_rank(weighted) < p:
-        raise UnsupportedError(
-            "lm() needs more rows than coefficients, and predictors that are not redundant."
-        )
     inverse = linalg.pinv(weighted)
     coefficients = pd.Series(inverse @ (y * np.sqrt(w)), x.columns)
     fitted = x @ coefficients
@@ -84,31 +102,25 @@ def lm(formula: str, data: pd.DataFrame, *, weights: ColumnLike | None = None) -
     table = pd.DataFrame({"Estimate": coefficients, "Std. Error": errors, "t value": coefficients / errors})
     table["Pr(>|t|)"] = 2 * stats.t.sf(table["t value"].abs(), n - p)
 
-    slopes = p - design.intercept
-    explained = np.sum(w * (fitted - np.average(fitted, weights=w) * design.intercept) ** 2)
+    slopes = p - intercept
+    explained = np.sum(w * (fitted - np.average(fitted, weights=w) * intercept) ** 2)
     r_squared = explained / (explained + variance * (n - p)) if slopes else 0.0
     tests: dict[str, Any] = {"coefficients": table, "sigma": np.sqrt(variance), "df": [p, n - p, p]}
-    tests |= {"r.squared": r_squared, "adj.r.squared": 1 - (1 - r_squared) * (n - design.intercept) / (n - p)}
+    tests |= {"r.squared": r_squared, "adj.r.squared": 1 - (1 - r_squared) * (n - intercept) / (n - p)}
     if slopes:
         tests["fstatistic"] = pd.Series(
             {"value": explained / slopes / variance, "numdf": slopes, "dendf": n - p}
         )
     components = {"coefficients": coefficients, "residuals": y - fitted, "fitted.values": fitted}
-    fitted_to = FittedTo(formula, data[is_complete], w)
+    covariance = pd.DataFrame(variance * inverse @ inverse.T, x.columns, x.columns)
+    with np.errstate(divide="ignore"):
+        deviance = n * (np.log(2 * np.pi * variance * (n - p) / n) + 1) - np.log(w).sum()
+    fitted_to = FittedTo(formula, rows, w, covariance, deviance + 2 * (p + 1), p + 1)
     return LinearModel(components | {"df.residual": n - p}, LinearModelSummary(tests), fitted_to)
 
 
 @twin
 def summary(object: LinearModel) -> LinearModelSummary:
-    """`summary` of a linear model: the tests of its coefficients, and how well it fits."""
+    """`summary` of `lm` or `glm`: the tests of its coefficients, and how well it fits."""
     found: LinearModelSummary = object.native
     return found
-
-
-@twin
-def confint(object: LinearModel, *, level: float = 0.95) -> pd.DataFrame:
-    """`confint` of a linear model."""
-    table = summary(object)["coefficients"]
-    tails = np.array([1 - level, 1 + level]) / 2
-    limits = [table["Estimate"] + t * table["Std. Error"] for t in stats.t.ppf(tails, object["df.residual"])]
-    return pd.concat(limits, axis=1, keys=[f"{percent.strip()} %" for percent in r_format(100 * tails)])

@@ -14,7 +14,7 @@ from parity.r._base.hypothesis_test import Alternative, HypothesisTest, scipy_si
 from parity.r._objects.twin import twin
 
 
-def _whole(name: str, counts: Any) -> Any:
+def whole_counts(name: str, counts: Any) -> Any:
     values = np.asarray(counts, dtype=float)
     if not np.all(np.isfinite(values) & (values >= 0) & (values == np.round(values))):
         raise InputError(Argument(name), " must hold counts: whole numbers that are not negative.")
@@ -34,12 +34,12 @@ def binom_test(
     >>> print(round(binom_test(7, 20).p_value, 4))
     0.2632
     """
-    counts = _whole("x", x).ravel()
+    counts = whole_counts("x", x).ravel()
     if len(counts) != 2 and (len(counts) != 1 or n is None):
         raise InputError(
             Argument("x"), " must be the successes, with `n`, or the successes and the failures."
         )
-    successes, trials = int(counts[0]), int(counts.sum() if len(counts) == 2 else _whole("n", n).item())
+    successes, trials = int(counts[0]), int(counts.sum() if len(counts) == 2 else whole_counts("n", n).item())
     if not 0 <= p <= 1 or trials < max(successes, 1):
         raise InputError(
             "binom_test() needs `p` between 0 and 1, and a trial for every success, one at least."
@@ -55,7 +55,7 @@ def binom_test(
     )
 
 
-def _counts(x: Any, y: ColumnLike | None) -> Floats:
+def counts_of(x: Any, y: ColumnLike | None) -> Floats:
     counts = np.squeeze(np.asarray(x if y is None else pd.crosstab(np.asarray(x), np.asarray(y)), float))
     if not (np.all((counts >= 0) & (counts < np.inf)) and counts.any() and counts.ndim in (1, 2)):
         raise InputError(Argument("x"), " must be a vector or a matrix of counts, not all of them 0.")
@@ -71,7 +71,7 @@ def chisq_test(x: Any, y: ColumnLike | None = None, correct: bool = True) -> Hyp
     >>> print(round(chisq_test([[12, 5], [7, 9]]).p_value, 4))
     0.2276
     """
-    counts = _counts(x, y)
+    counts = counts_of(x, y)
     statistic: float
     p_value: float
     if counts.ndim == 1:
@@ -91,7 +91,7 @@ def mcnemar_test(x: Any, y: ColumnLike | None = None, correct: bool = True) -> H
     >>> print(round(mcnemar_test([[12, 5], [1, 9]]).p_value, 4))
     0.2207
     """
-    counts = _counts(x, y)
+    counts = counts_of(x, y)
     if counts.shape != (len(counts),) * 2:
         raise InputError(Argument("x"), " must be a square table, or have as many categories as `y`.")
     upper = np.triu_indices(len(counts), 1)

@@ -1,11 +1,18 @@
 """R's analysis of variance, in which each term is tested after those before it."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from parity.r._base.linear_model import LinearModel, lm
-from parity.r._language import formulas
+from parity.errors import InputError, UnsupportedError
+from parity.r._base.generalized_model import GeneralizedModel
+from parity.r._base.linear_model import FittedTo, LinearModel, lm
+from parity.r._base.result import BaseResult
+from parity.r._language import formulas, vectors
+from parity.r._language.evaluation import evaluate
+from parity.r._language.syntax import parse
 from parity.r._objects.twin import twin
 
 
@@ -28,9 +35,27 @@ def aov(formula: str, data: pd.DataFrame) -> AnalysisOfVariance:
     return AnalysisOfVariance(dict(whole), anova(whole), whole.fitted_to)
 
 
+def _compared(models: list[LinearModel]) -> pd.DataFrame:
+    """Each model against the one before it, with the error of the largest."""
+    if len({len(model["residuals"]) for model in models}) > 1:
+        raise InputError("The models must be fitted to the same rows.")
+    rows = [(m["df.residual"], np.sum(m.fitted_to.weights * m["residuals"] ** 2)) for m in models]
+    table = pd.DataFrame(rows, [str(i + 1) for i in range(len(rows))], ["Res.Df", "RSS"])
+    df, squares = min(rows)
+    table[["Df", "Sum of Sq"]] = -table.diff()
+    ratio = table["Sum of Sq"] / table["Df"] / (squares / df)
+    table["F"] = ratio.where((table["Df"] != 0) & (ratio >= 0))
+    table["Pr(>F)"] = stats.f.sf(table["F"], table["Df"].abs(), df)
+    return table
+
+
 @twin
-def anova(object: LinearModel) -> pd.DataFrame:
-    """`anova` of one linear model: the table of its terms."""
+def anova(object: LinearModel, *others: LinearModel) -> pd.DataFrame:
+    """`anova`: the table of one linear model's terms, or the tests between several models."""
+    if any(isinstance(model, GeneralizedModel) for model in (object, *others)):
+        raise UnsupportedError("anova() does not support the result of glm().")
+    if others:
+        return _compared([object, *others])
     y = (object["fitted.values"] + object["residuals"]).to_numpy()
     w = object.fitted_to.weights
     terms, intercept = formulas.term_labels(object.fitted_to.formula)
@@ -48,3 +73,41 @@ def anova(object: LinearModel) -> pd.DataFrame:
     table["F value"] = table["Mean Sq"].iloc[:-1] / table["Mean Sq"].iloc[-1]
     table["Pr(>F)"] = stats.f.sf(table["F value"], table["Df"], df[-1])
     return table
+
+
+class TukeyComparisons(BaseResult):
+    """R's `TukeyHSD`: a table for each term."""
+
+
+def _factors(fit: FittedTo, terms: list[str]) -> pd.DataFrame:
+    """The variables of the terms. With several, the differences of raw means need a balanced design."""
+    names = dict.fromkeys(name for term in terms for name in term.split(":"))
+    values = {name: evaluate(parse(name), fit.rows) for name in names}
+    if not all(isinstance(x, pd.Categorical) or vectors.is_text(x) for x in values.values()):
+        raise UnsupportedError("TukeyHSD() supports only models whose predictors are all factors.")
+    factors = pd.DataFrame({name: vectors.factor(x) for name, x in values.items()})
+    if len(names) > 1 and factors.groupby(list(names), observed=False).size().nunique() > 1:
+        raise UnsupportedError("TukeyHSD() supports several factors only in a balanced design.")
+    return factors
+
+
+@twin
+def TukeyHSD(x: AnalysisOfVariance, *, conf_level: float = 0.95) -> TukeyComparisons:
+    """`TukeyHSD`: each difference between two means of a term, with simultaneous limits and p-values."""
+    terms, df = formulas.term_labels(x.fitted_to.formula)[0], x["df.residual"]
+    factors, y = _factors(x.fitted_to, terms), pd.Series(np.asarray(x["fitted.values"] + x["residuals"]))
+    variance, tables = np.sum(x["residuals"] ** 2) / df, {}
+    for term in terms:
+        # The first factor's levels change fastest.
+        groups = y.groupby([factors[name] for name in reversed(term.split(":"))], observed=True)
+        means, sizes = groups.mean().to_numpy(), groups.size().to_numpy()
+        labels = [":".join(np.ravel(levels)[::-1]) for levels in groups.size().index]
+        first, second = np.transpose(list(combinations(range(len(means)), 2)))
+        difference = means[second] - means[first]
+        error = np.sqrt(variance / 2 * (1 / sizes[first] + 1 / sizes[second]))
+        half = stats.studentized_range.ppf(conf_level, len(means), df) * error
+        columns = {"diff": difference, "lwr": difference - half, "upr": difference + half}
+        columns["p adj"] = stats.studentized_range.sf(abs(difference) / error, len(means), df)
+        rows = [f"{labels[b]}-{labels[a]}" for a, b in zip(first, second, strict=True)]
+        tables[term] = pd.DataFrame(columns, rows)
+    return TukeyComparisons(tables)

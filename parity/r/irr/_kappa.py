@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from parity._core.degenerate import warn_degenerate
 from parity._core.messages import Argument
 from parity._core.types import TableLike
 from parity.agreement._internal import MAX_MATRIX, kernel, lag_weights, normal_test
@@ -67,11 +68,11 @@ def _tested(method: str, ratings: Ratings, kappa: kernel.Estimator, **detail: An
     return _result(method, ratings, "Kappa", value, detail | test)
 
 
-def _complete(data: Any, *, use_levels: bool = False) -> Ratings:
+def _complete(data: Any, *, use_levels: bool = False, may_be_empty: bool = False) -> Ratings:
     ratings = complete_part(read_ratings(data, use_levels=use_levels))
     if (ratings.n_raters or 0) < 2:
         raise InputError(Argument("ratings"), " needs a column for each of at least two raters; got one.")
-    if not ratings.n_subjects:
+    if not (ratings.n_subjects or may_be_empty):
         raise InputError("No subject was rated by every rater, and the others are left out.")
     if splits_a_number(as_frame(data), complete=True):
         warn_defect(
@@ -84,23 +85,26 @@ def _complete(data: Any, *, use_levels: bool = False) -> Ratings:
 def agree(ratings: TableLike, tolerance: float = 0) -> IrrList:
     """`irr::agree`: the percentage of subjects whose ratings span at most `tolerance`.
 
-    Subjects with a missing rating are left out. The tolerance applies to numbers only.
+    Subjects with a missing rating are left out, and without any others the value is NaN.
+    The tolerance applies to numbers only.
 
     >>> agree([[1, 1, 1], [1, 1, 2], [2, 2, 2], [1, 3, 3]], tolerance=1).value
     75.0
     """
     if not (isinstance(tolerance, int | float | np.number) and float(tolerance) >= 0):
         raise InputError(Argument("tolerance"), f" must be a number, 0 or more; got {tolerance!r}.")
-    data = _complete(ratings)
+    data = _complete(ratings, may_be_empty=True)
     tolerance = tolerance if holds_numbers(data) else 0
+    method = f"Percentage agreement (Tolerance={as_text(float(tolerance))})"
+    if not data.n_subjects:
+        warn_degenerate("No subject was rated by every rater, so the agreement is undefined.")
+        return _result(method, data, "%-agree", np.nan, {})
     share = kernel.Unanimous(data.compact(), data.scores if tolerance else None, tolerance).evaluate().value
     if not share and not holds_numbers(data):
         changes = np.count_nonzero(np.diff(np.sort(data.codes(), axis=1), axis=1), axis=1)
         if not np.ptp(changes):
             warn_defect("irr-agree-above-100", f"R gives {100 * (changes[0] + 1)}% on these labels.")
-    return _result(
-        f"Percentage agreement (Tolerance={as_text(float(tolerance))})", data, "%-agree", 100 * share, {}
-    )
+    return _result(method, data, "%-agree", 100 * share, {})
 
 
 def _warn_of_order(data: Ratings, sort_levels: bool) -> None:

@@ -149,3 +149,27 @@ noisy <- d$yi + rnorm(nrow(d), sd = d$se)
   largest <- d |> (\(rows) max(rows$yi))()
   summary(data.frame(year = d$year, events = d$e1))
 }
+
+# Generalized models, the methods of models, and further tests
+logistic <- glm(cbind(e1, n1 - e1) ~ arm + log(n2), family = binomial(link = "logit"), data = d)
+summary(logistic)
+odds <- exp(cbind(OR = coef(logistic), confint.default(logistic)))
+chances <- predict(logistic, newdata = d[2:3, ], type = "response")
+probit <- glm(factor(n1 > 400) ~ e2, data = d, family = binomial("probit"))$deviance
+rates <- coef(summary(glm(e1 ~ log(n1), poisson, d)))[2, "Pr(>|z|)"]
+fits <- c(AIC(line), BIC(logistic), nobs(line), sqrt(diag(vcov(line))), resid(logistic)[1])
+band <- predict(line, data.frame(n1 = c(100, 900)), interval = "confidence")[, "lwr"]
+anova(line, lm(yi ~ n1 + arm, data = d))
+exact <- fisher.test(table(d$yi < -0.5, d$n1 > 400))
+print(exact)
+exact_by_arm <- fisher.test(d$arm, d$n1 > 400)$p.value
+prop.test(c(sum(d$e1), sum(d$e2)), c(sum(d$n1), sum(d$n2)))
+share <- prop.test(sum(d$e1), sum(d$n1), conf.level = 0.9)$conf.int
+var.test(d$e1, d$e2)
+bartlett.test(yi ~ arm, data = d)
+friedman.test(as.matrix(d[c("e1", "e2", "n1")]))
+ks.test(d$yi, "pnorm", mean(d$yi), sd(d$yi))
+apart <- ks.test(d$e1, d$e2)$p.value
+pairwise.t.test(d$yi, d$arm, p.adjust.method = "bonferroni")
+fivenum(d$year)
+honest <- TukeyHSD(aov(log(e1) ~ arm, data = d))

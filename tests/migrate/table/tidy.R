@@ -109,3 +109,5 @@ print(described[, c("n", "mean", "sd")], digits = 3)
 psych::describeBy(d$e1, d$n1 > 400)
 by_size <- psych::describeBy(counts, group = counts$n2 > 40, mat = TRUE)
 kappas <- broom::tidy(psych::cohen.kappa(cbind(d$e1 > 10, d$e2 > 20) + 0))
+tested <- psych::corr.test(d[c("e1", "e2", "n1")], method = "spearman")$p
+logits <- psych::logit(d$e1 / d$n1)

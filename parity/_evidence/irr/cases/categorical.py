@@ -64,6 +64,7 @@ def agree_cases() -> Iterator[Case]:
     yield Case("text-always-agreeing", agree([["a", "a"], ["b", "b"]]))
     yield Case("text-returning-to-a-label", agree([["a", "b", "a"], ["b", "a", "b"]]))
     yield Case("decimal-tolerance", agree([[0.1, 0.2], [0.7, 0.8], [1, 1.1]], 0.1))
+    yield Case("no-complete-labels", agree([["a", None], [None, "b"]]))
     yield Case("negative-tolerance", agree(SMALL, -1))
 
 

@@ -46,15 +46,15 @@ def is_impossible(call: Call) -> bool:
             or (level in "ir" and None in numbers)
             or (level == "r" and any(x and -x in numbers for x in numbers))
         )
-    if call.function == "irr::agree" and call.argument("tolerance", 1, 0) < 0:
-        return True
+    if call.function == "irr::agree":
+        return bool(call.argument("tolerance", 1, 0) < 0) or not labels.rows or len(labels.rows[0]) < 2
     if call.function == "irr::kappa2" and isinstance(weight := _weight(call), list):
         return len(set(weight)) == 1 or len(weight) != len(found_in(labels.complete()))
     return not labels.complete() or len(labels.rows[0]) < 2
 
 
 def is_answerable(call: Call) -> bool:
-    return not is_impossible(call)
+    return not is_impossible(call) and (call.function != "irr::agree" or bool(labels_of(call).complete()))
 
 
 def is_complete(call: Call) -> bool:

@@ -1,4 +1,4 @@
-"""psych's descriptions of scores."""
+"""psych's descriptions of scores, and its tests of their correlations."""
 
 from collections.abc import Iterator
 
@@ -29,6 +29,27 @@ def by_group_cases() -> Iterator[Case]:
     yield Case("formula", describe_by(unquoted("score ~ site + shift"), data=STAFF, ranges=False))
 
 
+def correlation_cases() -> Iterator[Case]:
+    corr_test = r_function("psych::corr.test")
+    scores = STAFF[["score", "shift"]].assign(seniority=[2, 1, 5, 2, 4, 9, 3, 4, 1, 7, 8, 4])
+    yield Case("pairwise", corr_test(scores))
+    yield Case("ranks", corr_test(scores, use="complete", method="spearman", adjust="bonferroni", alpha=0.2))
+    yield Case(
+        "two-sets",
+        corr_test(scores[["score", "shift"]], scores[["seniority"]], method="kendall", adjust="BH"),
+    )
+    ranks = pd.DataFrame({"first": range(10), "second": [2, 0, 1, 5, 3, 9, 4, 7, 8, 6]})
+    yield Case("ten-ranks", corr_test(ranks, method="spearman", ci=False))
+    yield Case("vectors", corr_test(SHIFTS, scores["seniority"].tolist(), ci=False))
+
+
+def _correlations_in_r(call: Call) -> Code:
+    """R names the pairs by abbreviations, and the twin numbers them."""
+    return Code(
+        "local({x <- $1; if (length(x$ci)) rownames(x$ci) <- rownames(x$ci.adj) <- NULL; x})", (call,)
+    )
+
+
 def _groups_in_r(call: Call) -> Code:
     """R's list has a dimension for each grouping variable. Here each group is named for its levels."""
     names = "do.call(paste, c(unname(expand.grid(dimnames(x))), sep = ', '))"
@@ -39,4 +60,11 @@ def _groups_in_r(call: Call) -> Code:
 CONTRACTS = [
     Contract("psych::describe", describe_cases),
     Contract("psych::describeBy", by_group_cases, in_r=_groups_in_r),
+    Contract(
+        "psych::corr.test",
+        correlation_cases,
+        components=("r", "n", "t", "p", "p.adj", "se", "ci", "ci.adj"),
+        excluded=dict.fromkeys(["ci2", "stars"], "These repeat `ci`, `p.adj` and `r` in other forms."),
+        in_r=_correlations_in_r,
+    ),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from parity._evidence.meta_data import studies, with_gaps
 from parity._rsession.expressions import Call, Code, r_function, unquoted
 from parity.r import base
-from parity.validation._internal import APPROXIMATE_SCORES, CLOSED_FORM, Case, Contract
+from parity.validation._internal import APPROXIMATE_SCORES, CLOSED_FORM, ITERATIVE, Case, Contract
 
 X, Y = (studies(seed, k)["yi"].tolist() for seed, k in ((1, 9), (2, 9)))
 TIED, ALSO_TIED = [3, 1, 4, 1, 5, 0, 2, 6, 5, None], [2, 7, 1, 1, None, 8, 2, 8, 4, 5]
@@ -130,6 +130,72 @@ def binomial_cases() -> Iterator[Case]:
     yield Case("refuses-too-many", test(7, 6))
 
 
+def fisher_cases() -> Iterator[Case]:
+    test = r_function("stats::fisher.test")
+    yield Case("two-by-two", test([[12, 5], [7, 9]]))
+    yield Case("empty-cell", test([[6, 0], [2, 5]], alternative="greater", **{"conf.level": 0.8}))
+    yield Case("empty-row", test([[0, 0], [2, 5]]))
+    yield Case("three-by-four", test([[12, 5, 3, 1], [7, 9, 11, 2], [0, 2, 6, 4]]))
+    yield Case("variables", test([*"aabbabab", None, "b"], [1, 2, 2, 2, 1, 3, 1, 3, 1, None]))
+    yield Case("refuses-vector", test([12, 5, 9]))
+
+
+def _tighten_fisher(call: Call) -> Code:
+    """R's own function, with a `uniroot` that runs to full precision."""
+    solver = "list(uniroot = function(...) uniroot(..., tol = 1e-15))"
+    tight = f"`environment<-`(stats::fisher.test, list2env({solver}, parent = asNamespace('stats')))"
+    return Code(f"local({{tight <- {tight}; $1}})", (Call("tight", call.args, call.kwargs),))
+
+
+def proportion_cases() -> Iterator[Case]:
+    test = r_function("stats::prop.test")
+    yield Case("one", test(7, 20, 0.2))
+    yield Case("none", test(0, 6, alternative="less"))
+    yield Case("all", test(6, 6, correct=False, **{"conf.level": 0.8}))
+    yield Case("near-the-null", test(10, 21, 0.49, "greater"))
+    yield Case("two", test([15, 25], [50, 52], alternative="less"))
+    yield Case("nearly-equal", test([[10, 10], [10, 11]]))
+    yield Case("three", test([15, 25, 9], [50, 52, 40]))
+    yield Case("refuses-too-many", test(7, 6))
+
+
+def variance_cases() -> Iterator[Case]:
+    test = r_function("stats::var.test")
+    yield Case("formula", test(BY_GROUP, data=GROUPS))
+    yield Case("less", test(X, TIED, 0.5, "less", **{"conf.level": 0.8}))
+    yield Case("greater", test(X, Y[:6], alternative="greater"))
+    yield Case("refuses-one-value", test(X, Y[:1]))
+
+
+def bartlett_cases() -> Iterator[Case]:
+    test = r_function("stats::bartlett.test")
+    yield Case("formula", test(BY_GROUP, data=GROUPS))
+    yield Case("groups", test(TIED, [*"abcabcab", None, "c"]))
+    yield Case("refuses-a-group-of-one", test(X, list("aaaabbbbc")))
+
+
+def friedman_cases() -> Iterator[Case]:
+    test = r_function("stats::friedman.test")
+    yield Case("ties-and-gaps", test(np.array([TIED, ALSO_TIED, TIED[::-1]], dtype=float).T))
+    yield Case("two-treatments", test(np.transpose([X, Y])))
+
+
+def smirnov_cases() -> Iterator[Case]:
+    test, many = r_function("stats::ks.test"), np.arange(100) % 13
+    yield Case("two-samples", test(X, Y[:6]))
+    yield Case("ties", test(TIED, ALSO_TIED))
+    yield Case("large", test(many, many**2 / 12))
+    yield Case("normal", test(X, "pnorm", 0.2, 0.5))
+    yield Case("normal-with-ties", test(TIED, "pnorm", 1, 2))
+
+
+def pairwise_cases() -> Iterator[Case]:
+    test, groups = r_function("stats::pairwise.t.test"), list("bCa") * 3
+    yield Case("pooled", test(TIED, [*groups, "a"]))
+    yield Case("unpooled", test(X, groups, "BH", **{"pool.sd": False}))
+    yield Case("paired", test(X, groups, "none", paired=True))
+
+
 def _numbers_in_r(call: Call) -> Code:
     return Code("(function(x) lapply(x[intersect($2, names(x))], as.vector))($1)", (call, _NUMBERS))
 
@@ -154,5 +220,12 @@ CONTRACTS = [
     hypothesis_test("mcnemar.test", mcnemar_cases),
     Contract("stats::p.adjust", adjustment_cases, python=base.p_adjust),
     hypothesis_test("binom.test", binomial_cases),
+    hypothesis_test("fisher.test", fisher_cases, tighten=_tighten_fisher, tolerances={"*": ITERATIVE}),
+    hypothesis_test("prop.test", proportion_cases),
+    hypothesis_test("var.test", variance_cases),
+    hypothesis_test("bartlett.test", bartlett_cases),
+    hypothesis_test("friedman.test", friedman_cases),
+    hypothesis_test("ks.test", smirnov_cases),
+    Contract("stats::pairwise.t.test", pairwise_cases, python=base.pairwise_t_test, components=("p.value",)),
     hypothesis_test("shapiro.test", normality_cases, tolerances={"*": APPROXIMATE_SCORES}),
 ]

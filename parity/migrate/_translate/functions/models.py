@@ -1,4 +1,4 @@
-"""R's linear model and its classical tests."""
+"""R's linear models and its classical tests."""
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
@@ -8,8 +8,8 @@ from parity.migrate._translate.table import Dots, arguments_of, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import BaseResult, Node
 
-_PARTS = {"coef": "coefficients", "residuals": "residuals", "fitted": "fitted.values"}
-GENERICS = (*_PARTS, "summary", "confint", "anova")
+_PARTS = {"coef": "coefficients", "fitted": "fitted.values", "df.residual": "df.residual"}
+GENERICS = (*_PARTS, "summary", "confint", "anova", "residuals", "predict", "vcov", "AIC", "BIC", "nobs")
 
 
 def _in_one_frame(t: Translator, formula: Node, data: Py | None) -> tuple[str, Py]:
@@ -40,6 +40,19 @@ def _in_one_frame(t: Translator, formula: Node, data: Py | None) -> tuple[str, P
     return text, t.py(f"{data}.assign(**{columns})") if added else data
 
 
+def _model(
+    t: Translator, formula: Node, data: Py | None, subset: Node | None, weights: Node | None
+) -> tuple[str, str]:
+    """The source of a model's formula, and that of its data and its weights."""
+    if data is not None and subset is not None:
+        data = selecting.rows_where(t, data, [subset])
+    elif subset is not None:
+        raise UnsupportedError("a model has no translation with `subset` and no `data`")
+    text, frame = _in_one_frame(t, formula, data)
+    given = weights and (t.within(data) if data else t).translate(weights)
+    return text, f"{frame}{keywords(weights=given)}"
+
+
 @translates("lm")
 def _lm(
     t: Translator,
@@ -48,18 +61,33 @@ def _lm(
     subset: Node | None = None,
     weights: Node | None = None,
 ) -> str:
-    if data is not None and subset is not None:
-        data = selecting.rows_where(t, data, [subset])
-    elif subset is not None:
-        raise UnsupportedError("`lm` has no translation with `subset` and no `data`")
-    text, frame = _in_one_frame(t, formula, data)
-    given = weights and (t.within(data) if data else t).translate(weights)
-    return f"base.lm({text}, {frame}{keywords(weights=given)})"
+    return "base.lm({}, {})".format(*_model(t, formula, data, subset, weights))
+
+
+@translates("glm")
+def _glm(
+    t: Translator,
+    formula: Node,
+    family: Node | None = None,
+    data: Py | None = None,
+    weights: Node | None = None,
+    subset: Node | None = None,
+) -> str:
+    """The family is written as `binomial`, `"binomial"` or `binomial(link = "logit")`."""
+    text, rest = _model(t, formula, data, subset, weights)
+    name = "gaussian" if family is None else str(family.value).rpartition(":")[2]
+    link = "".join(f", link={part.value!r}" for part in (family.parts if family else ()))
+    return f"base.glm({text}, {name!r}, {rest}{link})"
 
 
 @translates("aov")
 def _aov(t: Translator, formula: Node, data: Py | None = None) -> str:
     return "base.aov({}, {})".format(*_in_one_frame(t, formula, data))
+
+
+@translates("TukeyHSD")
+def _tukey(t: Translator, x: Py, *, conf_level: Py | None = None) -> str:
+    return f"base.TukeyHSD({x}{keywords(conf_level=conf_level)})"
 
 
 def _test(name: str) -> None:
@@ -78,12 +106,18 @@ def _test(name: str) -> None:
             elif node.is_operator("~"):
                 text, frame = _in_one_frame(t, node, data)
                 sources.insert(0, text)
+            elif name == "ks.test" and node.kind == "name" and node.value == "pnorm":
+                sources.append("'pnorm'")
+            elif name == "ks.test" and label in ("mean", "sd"):
+                sources.append(str(t.translate(node)))
             elif label not in ("use", "na.rm"):  # R's tests take these, and ignore them.
                 sources.append(f"{label.replace('.', '_')}{'=' * bool(label)}{t.translate(node)}")
         return f"base.{name.replace('.', '_')}({', '.join(sources)}{keywords(data=frame)})"
 
 
 for _name in ("t", "wilcox", "kruskal", "cor", "chisq", "mcnemar", "shapiro", "binom"):
+    _test(f"{_name}.test")
+for _name in ("fisher", "prop", "var", "bartlett", "friedman", "ks", "pairwise.t"):
     _test(f"{_name}.test")
 
 
@@ -101,8 +135,16 @@ def method(t: Translator, name: str, call: Node) -> Py:
     if name in _PARTS and len(call.parts) == 1:
         part = t.py(f"{x}[{_PARTS[name]!r}]")
         return t.py(part.source, is_matrix=part.is_table)
-    options = {label: t.translate(node) for label, node in arguments_of(call)[1:]}
-    return t.py(f"base.{name}({x}{keywords(**options)})", is_matrix=name == "confint")
+    if name == "nobs":
+        return t.py(f"len({x}['residuals'])")
+    others = (f", {label}{'=' * bool(label)}{t.translate(node)}" for label, node in arguments_of(call)[1:])
+    found = t.py(f"base.{name}({x}{''.join(others)})")
+    return t.py(found.source, is_matrix=found.is_table and name not in ("anova", "summary"))
+
+
+@translates("confint.default")
+def _wald_limits(t: Translator, object: Py, *, level: Py | None = None) -> Py:
+    return t.py(f"base.confint_default({object}{keywords(level=level)})", is_matrix=True)
 
 
 @translates("reformulate")
@@ -119,9 +161,11 @@ def _tidy(t: Translator, x: Py, *, conf_int: bool = False) -> str:
         limits = {"estimate": "estimate", "lower": "conf.low", "upper": "conf.high"}
         table = f"{x}['confid'][{list(limits)}].rename(columns={limits})"
         return f"{table}.set_axis(['unweighted', 'weighted']).reset_index(names='type')"
-    if isinstance(x.value, BaseResult) and not conf_int:
+    if isinstance(x.value, BaseResult):
         columns = ["estimate", "std.error", "statistic", "p.value"]
-        return f"base.summary({x})['coefficients'].set_axis({columns}, axis=1).reset_index(names='term')"
+        table = f"base.summary({x})['coefficients'].set_axis({columns}, axis=1)"
+        joined = f".join(base.confint({x}).set_axis(['conf.low', 'conf.high'], axis=1))"
+        return f"{table}{joined * conf_int}.reset_index(names='term')"
     if not (x.is_name and x.is_result and "beta" in x.value):
         raise UnsupportedError(
             "`tidy` has a translation for `lm`, and for a variable with a model of metafor"

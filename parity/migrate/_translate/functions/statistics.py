@@ -20,6 +20,7 @@ ELEMENTWISE |= {
     "is.nan": "np.isnan",
 }
 ELEMENTWISE |= {"plogis": "special.expit", "qlogis": "special.logit"}
+ELEMENTWISE |= {"logistic": "special.expit", "logit": "special.logit", "inv.logit": "special.expit"}
 ELEMENTWISE |= {"gamma": "special.gamma", "lgamma": "special.gammaln", "factorial": "special.factorial"}
 ELEMENTWISE |= {
     "fisherz": "np.arctanh",
@@ -129,6 +130,13 @@ def _range(t: Translator, x: Py, *, na_rm: bool = False) -> str:
 @translates("quantile")
 def _quantile(t: Translator, x: Py, probs: Py | None = None, na_rm: bool = False, names: bool = True) -> str:
     return f"np.{'nan' * na_rm}quantile({x.flat}, {probs or '[0, 0.25, 0.5, 0.75, 1]'})"
+
+
+@translates("fivenum")
+def _five_numbers(t: Translator, x: Py, na_rm: bool = True) -> str:
+    """Tukey's hinges are the medians of the two halves, each with the middle value."""
+    halves = "x[0], np.median(x[:(len(x) + 1) // 2]), np.median(x), np.median(x[len(x) // 2:]), x[-1]"
+    return f"(lambda x: np.array([{halves}]))(np.sort({x.series}.dropna()))"
 
 
 @translates("IQR")
