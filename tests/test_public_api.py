@@ -16,6 +16,8 @@ TWINS = [
         "graphics",
         "dplyr",
         "readxl",
+        "caret",
+        "DescTools",
         "tidyr",
         "boot",
         "clubSandwich",

@@ -36,7 +36,8 @@ def libraries() -> dict[str, Any]:
     modules |= {"functools": "functools"}
     modules |= {name: f"scipy.{name}" for name in ("special", "stats")}
     modules |= {
-        name: f"parity.r.{name}" for name in ("base", "dplyr", "graphics", "readxl", "tidyr", *TWINNED)
+        name: f"parity.r.{name}"
+        for name in ("DescTools", "base", "caret", "dplyr", "graphics", "readxl", "tidyr", *TWINNED)
     }
     functions = {"Path": Path, "sink": lambda *path, **options: None}  # A trial diverts no output.
     return {name: _Library(module) for name, module in modules.items()} | functions

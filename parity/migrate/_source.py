@@ -27,7 +27,7 @@ import pandas as pd
 import rdata
 from scipy import special, stats
 
-from parity.r import base, dplyr, graphics, readxl, tidyr, {", ".join(TWINNED)}
+from parity.r import DescTools, base, caret, dplyr, graphics, readxl, tidyr, {", ".join(TWINNED)}
 from parity.validation.migration import load_data, sink
 """
 _SAVE_FIGURES = """

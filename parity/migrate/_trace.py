@@ -26,6 +26,7 @@ MOST_CALLS = 10_000
 MOST_VALUES = 10_000_000
 PROVED_PARTS = ["statistic", "parameter", "p.value", "conf.int", "estimate", "coefficients", "sigma"]
 PROVED_PARTS += ["r.squared", "adj.r.squared", "fstatistic", "deviance", "null.deviance", "aic", "dispersion"]
+PROVED_PARTS += ["table", "overall", "byClass"]
 """The components by which a classical test or a linear model is held to R's."""
 STOPPED = "R stopped here, and nothing after it was run"
 _R_FILES = ("describe.R", "meta.R", "script.R", "outputs.R", "statements.R", "parts.R", "tracer.R")

@@ -38,8 +38,10 @@ variables <- new.env(parent = emptyenv())
 functions <- new.env() # The script's own functions, as syntax.
 
 # Whether a name is that of a function whose calls are captured.
-is_traced <- function(name) {
-  nzchar(name) && !is.null(utils::gethash(traced_names, get0(name, globalenv(), mode = "function")))
+is_traced <- function(name, node) {
+  package <- if (is.call(node[[1]]) && text(node[[1]][[1]]) == "::") text(node[[1]][[2]]) # As in `DescTools::ICC`.
+  home <- if (length(package) && isNamespaceLoaded(package)) asNamespace(package) else globalenv()
+  nzchar(name) && !is.null(utils::gethash(traced_names, get0(name, home, mode = "function")))
 }
 
 head_of <- function(node) {
@@ -134,7 +136,7 @@ outputs_of <- function(statement, line, visible, script, made, is_model) {
     else if (identical(all, list("session")) && !uses_data(node, arguments)) all
     else if (head == "-" && length(arguments) == 1 && is.numeric(node[[2]])) NULL
     else if (head == "update" && length(made)) made_by(TRUE)
-    else if (is_traced(head) || of_model && head %in% c("summary", "coef", "confint", "predict")) NULL # It never ran.
+    else if (is_traced(head, node) || of_model && head %in% c("summary", "coef", "confint", "predict")) NULL # It never ran.
     else list("computed")
   }
 

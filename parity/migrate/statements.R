@@ -35,7 +35,7 @@ portable <- function(x) {
   if (inherits(x, "TukeyHSD")) { # R's studentized range has about six digits, so four are proved.
     x <- lapply(x, function(table) ifelse(abs(table) < 1, round(table, 4), signif(table, 4)))
   }
-  if (class(x)[1] %in% c("htest", "ks.test", "pairwise.htest", "lm", "aov", "glm", "summary.lm", "summary.glm")) {
+  if (class(x)[1] %in% c("htest", "ks.test", "pairwise.htest", "lm", "aov", "glm", "summary.lm", "summary.glm", "confusionMatrix")) {
     x <- Filter(Negate(is.null), unclass(x)[intersect(proved_parts, names(x))])
   }
   if (is_label(x)) return(plain_label(x))

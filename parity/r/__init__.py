@@ -8,8 +8,10 @@ from types import ModuleType
 
 __all__ = [
     "DeltaMAN",
+    "DescTools",
     "base",
     "boot",
+    "caret",
     "clubSandwich",
     "dplyr",
     "graphics",

@@ -11,7 +11,7 @@ from parity.errors import InputError, UnsupportedError
 from parity.r._base.classical_tests import kruskal_test, shapiro_test, t_test, wilcox_test
 from parity.r._base.generalized_model import glm
 from parity.r._base.linear_model import lm, summary
-from parity.r._base.model_methods import AIC, BIC, confint, confint_default, predict, residuals, vcov
+from parity.r._base.model_methods import AIC, BIC, confint, confint_default, logLik, predict, residuals, vcov
 from parity.r._base.multiple_tests import p_adjust
 from parity.r._base.tests_of_correlation import cor_test
 from parity.r._base.tests_of_counts import binom_test, chisq_test, mcnemar_test
@@ -53,6 +53,7 @@ __all__ = [
     "kruskal_test",
     "ks_test",
     "lm",
+    "logLik",
     "make_names",
     "make_unique",
     "mcnemar_test",

@@ -24,6 +24,8 @@ _RESERVED = {
     "functools",
     "dplyr",
     "readxl",
+    "caret",
+    "DescTools",
     "tidyr",
     "rdata",
     "re",

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from parity.errors import DegenerateDataWarning, InputError, LimitError, UnsupportedError
-from parity.r import base, irr, psych
+from parity.r import DescTools, base, caret, irr, psych, vcd
 
 ITEMS = pd.DataFrame({"a": [1, 2, 4, 5, 2, 3], "b": [4, 4, 2, 1, 3, 4], "c": [2, 1, 5, 4, 2, 3]})
 DOSES = pd.DataFrame({"cured": [0, 0, 1, 0, 1, 1], "dose": [1, 2, 3, 4, 5, 6], "arm": list("aabbcc")})
@@ -52,12 +52,23 @@ def test_agreement_without_a_complete_subject_is_undefined():
         (lambda: base.predict(base.lm("dose ~ arm", DOSES), DOSES.assign(arm="z")), "new level"),
         (lambda: base.TukeyHSD(base.aov("cured ~ dose", DOSES)), "factors"),
         (lambda: base.TukeyHSD(base.aov("dose ~ arm + factor(cured)", DOSES)), "balanced"),
+        (lambda: DescTools.CCC([1, 2, 3, None], [1, 3, 2, 4]), "na.rm"),
+        (lambda: vcd.assocstats([[3, 0], [4, 0]]), "empty margin"),
         (lambda: base.ks_test(DOSES["dose"], "pexp"), "pnorm"),
     ],
 )
 def test_what_would_give_another_number_than_r_is_refused(call, words):
     with pytest.raises(UnsupportedError, match=words):
         call()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [(("abz", "abb"), "lacks"), (("aaa", "aaa"), "two or more"), (("abb", "aab", "z"), "positive")],
+)
+def test_a_confusion_matrix_needs_the_classes_of_its_reference(arguments, words):
+    with pytest.raises(InputError, match=words):
+        caret.confusionMatrix(*map(list, arguments[:2]), *arguments[2:])
 
 
 def test_a_prediction_needs_each_variable():

@@ -22,7 +22,7 @@ class HypothesisTest(BaseResult):
         super().__init__(given | {"method": method})
 
     def __repr__(self) -> str:
-        numbers = {name: np.ravel(x) for name, x in self.items() if name != "method"}
+        numbers = {name: np.ravel(x) for name, x in self.items() if name not in ("method", "expected")}
         lines = (f"{name}: {' '.join(f'{x:.5g}' for x in values)}" for name, values in numbers.items())
         return "\n".join([self["method"], *lines])
 

@@ -44,6 +44,12 @@ def vcov(object: LinearModel) -> pd.DataFrame:
 
 
 @twin
+def logLik(object: LinearModel) -> float:
+    """`logLik`: the log-likelihood, as a number."""
+    return object.fitted_to.parameters - object.fitted_to.aic / 2
+
+
+@twin
 def AIC(object: LinearModel) -> float:
     """`AIC` of one model."""
     return object.fitted_to.aic

@@ -65,23 +65,32 @@ def counts_of(x: Any, y: ColumnLike | None) -> Floats:
 
 
 @twin
-def chisq_test(x: Any, y: ColumnLike | None = None, correct: bool = True) -> HypothesisTest:
-    """`chisq.test`: of independence in a table or of two variables, or of equal counts in a vector.
+def chisq_test(
+    x: Any, y: ColumnLike | None = None, correct: bool = True, p: ColumnLike | None = None
+) -> HypothesisTest:
+    """`chisq.test`: of independence in a table or of two variables, or of a vector against the shares `p`.
 
     >>> print(round(chisq_test([[12, 5], [7, 9]]).p_value, 4))
     0.2276
     """
     counts = counts_of(x, y)
+    expected: Any = stats.contingency.expected_freq(counts)
     statistic: float
     p_value: float
     if counts.ndim == 1:
-        (statistic, p_value), df = stats.chisquare(counts), len(counts) - 1
+        shares = np.full(len(counts), 1 / len(counts)) if p is None else np.asarray(p, dtype=float)
+        if shares.shape != counts.shape or shares.min() <= 0 or abs(shares.sum() - 1) > 1e-8:
+            raise InputError(Argument("p"), " must hold a positive share for each count, and add up to 1.")
+        expected, df = counts.sum() * shares, len(counts) - 1
+        statistic, p_value = stats.chisquare(counts, expected)
     elif not (counts.any(axis=0).all() and counts.any(axis=1).all()):
         warn_degenerate("A row or a column of the table is empty, so the test is undefined.")
         statistic, p_value, df = np.nan, np.nan, (len(counts) - 1) * (len(counts.T) - 1)
     else:
         statistic, p_value, df, _ = stats.chi2_contingency(counts, correction=correct)
-    return HypothesisTest("Pearson's chi-squared test", statistic=statistic, parameter=df, p_value=p_value)
+    return HypothesisTest(
+        "Pearson's chi-squared test", statistic=statistic, parameter=df, p_value=p_value, expected=expected
+    )
 
 
 @twin

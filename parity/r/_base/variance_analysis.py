@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from parity._core.messages import Argument
 from parity.errors import InputError, UnsupportedError
 from parity.r._base.generalized_model import GeneralizedModel
 from parity.r._base.linear_model import FittedTo, LinearModel, lm
@@ -49,11 +50,30 @@ def _compared(models: list[LinearModel]) -> pd.DataFrame:
     return table
 
 
+def _deviance_table(models: list[LinearModel], test: str | None) -> pd.DataFrame:
+    has_known_scale = all("z value" in model.native["coefficients"] for model in models if "aic" in model)
+    if len(models) < 2 or not has_known_scale or test not in (None, "Chisq", "LRT"):
+        raise UnsupportedError("anova() supports glm() only as two or more binomial or Poisson models.")
+    if len({("aic" in model, len(model["residuals"])) for model in models}) > 1:
+        raise InputError("The models must be of one kind, and fitted to the same rows.")
+    rows = [(model["df.residual"], model["deviance"]) for model in models]
+    table = pd.DataFrame(rows, [str(i + 1) for i in range(len(rows))], ["Resid. Df", "Resid. Dev"])
+    table[["Df", "Deviance"]] = -table.diff()
+    gain = table["Deviance"] * np.sign(table["Df"])
+    table["Pr(>Chi)"] = stats.chi2.sf(gain.where(gain >= 0), table["Df"].abs())
+    return table
+
+
 @twin
-def anova(object: LinearModel, *others: LinearModel) -> pd.DataFrame:
-    """`anova`: the table of one linear model's terms, or the tests between several models."""
+def anova(object: LinearModel, *others: LinearModel, test: str | None = None) -> pd.DataFrame:
+    """`anova`: the table of one linear model's terms, or the tests between several models.
+
+    Binomial and Poisson models are compared by their likelihoods, which `test` may call "Chisq" or "LRT".
+    """
     if any(isinstance(model, GeneralizedModel) for model in (object, *others)):
-        raise UnsupportedError("anova() does not support the result of glm().")
+        return _deviance_table([object, *others], test)
+    if test not in (None, "F"):
+        raise UnsupportedError("anova() of a linear model supports ", Argument("test"), " only as 'F'.")
     if others:
         return _compared([object, *others])
     y = (object["fitted.values"] + object["residuals"]).to_numpy()

@@ -18,6 +18,8 @@ from parity.r._objects.defects import warn_defect
 from parity.r._objects.generics import generic
 from parity.r._objects.scores import read_numbers, without_gaps
 from parity.r._objects.twin import RList, match_arg, twin
+from parity.r.psych._cohen_kappa import KappaOfPair
+from parity.r.psych._icc import IccTable
 from parity.r.psych._item_analysis import AlphaOfScale, ItemAnalysis, Responses
 from parity.r.psych._reverse_code import item_names, signs_of
 from parity.ratings._internal import as_frame
@@ -120,6 +122,12 @@ def alpha(
 def summary(object: AlphaOfScale) -> None:
     """`summary` of `alpha`. As in R, it prints the reliability of the whole scale, and returns nothing."""
     print(object.headline())
+
+
+@summary.register(IccTable)
+@summary.register(KappaOfPair)
+def _summary_of_others(object: RList) -> None:
+    """R prints nothing for these."""
 
 
 def _one_scale(frame: Any, keys: Mapping[str, Any]) -> tuple[pd.DataFrame, list[int]]:

@@ -111,3 +111,5 @@ by_size <- psych::describeBy(counts, group = counts$n2 > 40, mat = TRUE)
 kappas <- broom::tidy(psych::cohen.kappa(cbind(d$e1 > 10, d$e2 > 20) + 0))
 tested <- psych::corr.test(d[c("e1", "e2", "n1")], method = "spearman")$p
 logits <- psych::logit(d$e1 / d$n1)
+feldt_low <- consistency$feldt$lower.ci$raw_alpha
+odds_table <- broom::tidy(glm(e1 ~ log(n1), poisson, d), exponentiate = TRUE)

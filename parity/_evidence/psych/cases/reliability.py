@@ -82,7 +82,10 @@ def _alpha_in_r(call: Call) -> Code:
 
 
 def summary_cases() -> Iterator[Case]:
-    yield Case("returns-nothing", Call("psych::summary.psych", (alpha(OFFSET),)))
+    """It returns nothing."""
+    kappa = Call("psych::cohen.kappa", ([[20, 5], [4, 15]],))
+    for name, result in {"alpha": alpha(OFFSET), "ICC": icc(OFFSET, lmer=False), "kappa": kappa}.items():
+        yield Case(name, Call("psych::summary.psych", (result,)))
 
 
 def reversal_cases() -> Iterator[Case]:

@@ -106,6 +106,7 @@ def chi_squared_cases() -> Iterator[Case]:
     yield Case("uncorrected", test([[12, 5], [7, 9]], correct=False))
     yield Case("two-by-three", test([[12, 5, 3], [7, 9, 11]]))
     yield Case("counts", test([12, 5, 9]))
+    yield Case("shares", test([12, 5, 9], p=[0.5, 0.3, 0.2]))
     yield Case("variables", test([*"aabbabab", None, "b"], [1, 2, 2, 2, 1, 3, 1, 3, 1, None]))
     yield Case("empty-row", test([[12, 3], [0, 0], [7, 11]]))
     yield Case("empty-column", test([[12, 0, 3], [7, 0, 11]]))
@@ -200,6 +201,10 @@ def _numbers_in_r(call: Call) -> Code:
     return Code("(function(x) lapply(x[intersect($2, names(x))], as.vector))($1)", (call, _NUMBERS))
 
 
+def _with_expected_counts(call: Call) -> Code:
+    return Code("lapply($1[$2], unname)", (call, (*_NUMBERS[:3], "expected")))
+
+
 def hypothesis_test(name: str, cases: Callable[[], Iterator[Case]], **settings: Any) -> Contract:
     """The contract of a function that returns an `htest`."""
     fields: dict[str, Any] = {
@@ -215,7 +220,7 @@ CONTRACTS = [
     hypothesis_test("t.test", t_cases),
     hypothesis_test("wilcox.test", wilcox_cases),
     hypothesis_test("cor.test", correlation_cases),
-    hypothesis_test("chisq.test", chi_squared_cases),
+    hypothesis_test("chisq.test", chi_squared_cases, in_r=_with_expected_counts),
     hypothesis_test("kruskal.test", kruskal_cases),
     hypothesis_test("mcnemar.test", mcnemar_cases),
     Contract("stats::p.adjust", adjustment_cases, python=base.p_adjust),

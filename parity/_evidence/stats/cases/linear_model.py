@@ -103,6 +103,9 @@ def anova_cases() -> Iterator[Case]:
     yield from (Case(name, Call("stats::anova", (call,))) for name, call in models().items())
     nested = [_lm(f"yi ~ {terms}", studies(4, 10)) for terms in ("1", "dose + arm", "dose", "n")]
     yield Case("several-models", Call("stats::anova", tuple(nested)))
+    whole = generalized_models()["logistic"]
+    part = Call("stats::glm", (unquoted("cured ~ dose"), *whole.args[1:]))
+    yield Case("likelihoods", Call("stats::anova", (part, whole), {"test": "Chisq"}))
 
 
 def tukey_cases() -> Iterator[Case]:
@@ -159,6 +162,7 @@ CONTRACTS = [
     _method("confint.default", "logistic"),
     _method("vcov", "no-intercept", "dispersed"),
     _method("residuals", "gaps", "counts", "Poisson"),
+    _method("logLik", "gaps", "counts"),
     _method("AIC", "weights", "counts"),
     _method("BIC", "gaps", "Gaussian", "Poisson"),
 ]

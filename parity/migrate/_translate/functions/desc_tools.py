@@ -1,7 +1,8 @@
-"""DescTools' coefficients of agreement, by the twins of vcd and irr that compute the same."""
+"""DescTools' coefficients of agreement, mostly by the twins of other packages that compute the same."""
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
+from parity.migrate._translate.functions.vectors import keywords
 from parity.migrate._translate.table import translates
 from parity.migrate._translate.translator import Translator
 
@@ -40,3 +41,10 @@ def _kappa_of_many(t: Translator, x: Py, method: str = "Fleiss", conf_level: flo
 @translates("CronbachAlpha")
 def _cronbach_alpha(t: Translator, x: Py, *, na_rm: bool = False) -> str:
     return f"psych.alpha({x}{'.dropna()' * na_rm}, use='everything').feldt['alpha']"
+
+
+@translates("CCC")
+def _concordance(
+    t: Translator, x: Py, y: Py, ci: Py | None = None, conf_level: Py | None = None, na_rm: Py | None = None
+) -> str:
+    return f"DescTools.CCC({x}, {y}{keywords(ci=ci, conf_level=conf_level, na_rm=na_rm)})"

@@ -9,7 +9,19 @@ from parity.migrate._translate.translator import Translator
 from parity.r._internal import BaseResult, Node
 
 _PARTS = {"coef": "coefficients", "fitted": "fitted.values", "df.residual": "df.residual"}
-GENERICS = (*_PARTS, "summary", "confint", "anova", "residuals", "predict", "vcov", "AIC", "BIC", "nobs")
+GENERICS = (
+    *_PARTS,
+    "summary",
+    "confint",
+    "anova",
+    "residuals",
+    "predict",
+    "vcov",
+    "AIC",
+    "BIC",
+    "nobs",
+    "logLik",
+)
 
 
 def _in_one_frame(t: Translator, formula: Node, data: Py | None) -> tuple[str, Py]:
@@ -90,6 +102,26 @@ def _tukey(t: Translator, x: Py, *, conf_level: Py | None = None) -> str:
     return f"base.TukeyHSD({x}{keywords(conf_level=conf_level)})"
 
 
+@translates("confusionMatrix")
+def _confusion_matrix(
+    t: Translator, data: Py, reference: Py | None = None, positive: Py | None = None, *, mode: str = ""
+) -> str:
+    """`mode` only chooses what R prints."""
+    return f"caret.confusionMatrix({data}{keywords(reference=reference, positive=positive)})"
+
+
+@translates("leveneTest")
+def _levene(t: Translator, y: Node, data: Py | None = None, center: Node | None = None) -> str:
+    """car's test is the analysis of variance of the distances from each group's centre."""
+    if data is None or not data.is_table or not y.is_operator("~") or y.parts[1].is_operator("*"):
+        raise UnsupportedError("`leveneTest` has a translation for a formula with one factor")
+    values, groups = (t.within(data).translate(part) for part in y.parts)
+    both = f"pd.DataFrame({{'y': {values.array}, 'group': {groups.factor.array}}})"
+    centres = f"x.groupby('group', observed=True)['y'].transform({center.value if center else 'median'!r})"
+    fit = f"base.lm('y ~ group', {both}.assign(y=lambda x: abs(x['y'] - {centres})))"
+    return f"base.anova({fit})[['Df', 'F value', 'Pr(>F)']]"
+
+
 def _test(name: str) -> None:
     @translates(name)
     def spelling(t: Translator, arguments: Dots, *, data: Py | None = None) -> str:
@@ -155,20 +187,21 @@ def _reformulate(t: Translator, termlabels: Py, response: Py | None = None, inte
 
 
 @translates("tidy")
-def _tidy(t: Translator, x: Py, *, conf_int: bool = False) -> str:
+def _tidy(t: Translator, x: Py, *, conf_int: bool = False, exponentiate: bool = False) -> str:
     """broom's table of a linear model, of one of metafor's, or of psych's kappas."""
     if x.is_result and "confid" in x.value:
         limits = {"estimate": "estimate", "lower": "conf.low", "upper": "conf.high"}
         table = f"{x}['confid'][{list(limits)}].rename(columns={limits})"
         return f"{table}.set_axis(['unweighted', 'weighted']).reset_index(names='type')"
-    if isinstance(x.value, BaseResult):
+    if isinstance(x.value, BaseResult) and "coefficients" in x.value and not (conf_int and exponentiate):
         columns = ["estimate", "std.error", "statistic", "p.value"]
         table = f"base.summary({x})['coefficients'].set_axis({columns}, axis=1)"
+        table += ".assign(estimate=lambda x: np.exp(x['estimate']))" * exponentiate
         joined = f".join(base.confint({x}).set_axis(['conf.low', 'conf.high'], axis=1))"
         return f"{table}{joined * conf_int}.reset_index(names='term')"
-    if not (x.is_name and x.is_result and "beta" in x.value):
+    if exponentiate or not (x.is_name and x.is_result and "beta" in x.value):
         raise UnsupportedError(
-            "`tidy` has a translation for `lm`, and for a variable with a model of metafor"
+            "`tidy` has a translation for `lm` and `glm`, and for a variable with a model of metafor"
         )
     parts = {"std.error": "se", "statistic": "zval", "p.value": "pval"}
     parts |= {"conf.low": "ci.lb", "conf.high": "ci.ub"} if conf_int else {}

@@ -25,6 +25,8 @@ def _component(t: Translator, whole: Node, name: Node) -> Py:
     wanted = name.value
     if isinstance(x.value, Exception) and wanted == "message":
         return t.py(f"str({x})")
+    if x.is_scalar and wanted == "raw_alpha":  # psych wraps each of Feldt's numbers in a frame.
+        return x
     if not (x.is_table or x.is_list):
         raise UnsupportedError(f"it picks `{wanted}` from something that has no parts in Python")
     if wanted not in x.value:
