@@ -18,10 +18,10 @@ import pandas as pd
 
 from parity.errors import UnsupportedError
 from parity.migrate._replay import Outcome
-from parity.migrate._sameness import is_close, paired_cells, same_argument
+from parity.migrate._sameness import is_close, paired_cells, same_argument, same_cell
 from parity.migrate._steps import Step
-from parity.r._internal import RList
-from parity.validation._internal import Cells, answer_of
+from parity.r._internal import RList, VcovCR
+from parity.validation._internal import Cells, Scalar, answer_of
 
 _LOG = logging.getLogger(__name__)
 _SAME_RESULT = 1e-7
@@ -84,6 +84,9 @@ def _substituted(value: Any, numbers: Mapping[float, float]) -> Any:
         changed = value.copy()
         for index in range(value.shape[1]):
             changed.isetitem(index, exchanged(value.iloc[:, index]))
+        if isinstance(value, VcovCR):  # Later calls need its fit.
+            changed = VcovCR(changed)
+            changed.native = value.native
         return changed
     if isinstance(value, pd.Series) and (value.dtype == object or value.dtype.kind == "f"):
         return value.map(exchanged)
@@ -200,17 +203,27 @@ def _differences(outcome: Outcome, cells: Cells) -> tuple[dict[float, float], di
     return numbers, zeros
 
 
+def _is_alike(ours: Scalar, theirs: Scalar) -> bool:
+    return is_close(ours, theirs, _SAME_RESULT) or same_cell(ours, theirs)
+
+
 def _paths(cells: Cells, outcome: Outcome, step: Step) -> dict[str, str] | None:
     """If these are the cells of the outcome's result: the path among them of each of its own."""
-    if (paths := paired_cells(outcome.answer, cells)) is None:
+
+    def without_design(every: Cells) -> Cells:
+        """R and pandas label the rows of some frames otherwise. The coefficients hold the design."""
+        return {path: x for path, x in every.items() if not path.startswith(("X[", "X@"))}
+
+    paths = paired_cells(outcome.answer, cells) or paired_cells(
+        without_design(outcome.answer), without_design(cells)
+    )
+    if paths is None:
         return None
     # Where R's subscripts lose what escalc noted, pandas keeps it.
     has_labels = any(argument.name == "slab" for argument in step.arguments)
     noted = ("measure",) if has_labels else ("measure", "slab")
     paths = {old: new for old, new in paths.items() if not old.startswith(noted)}
-    unlike = [
-        old for old, new in paths.items() if not is_close(cells[new], outcome.answer[old], _SAME_RESULT)
-    ]
+    unlike = [old for old, new in paths.items() if not _is_alike(cells[new], outcome.answer[old])]
     if unlike:
         _LOG.debug("Cells unlike those of line %d: %s", outcome.traced.line, unlike[:5])
     return None if unlike else paths

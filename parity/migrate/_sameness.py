@@ -74,10 +74,10 @@ def _same_vector(ours: Any, node: Encoded) -> bool:
     values = np.where(pd.isna(own), np.array(None), own).ravel("F").tolist()
     if own.size == 1 and isinstance(values[0], str) and isinstance(right[0], str):
         return same_tokens(values[0], right[0])
-    return len(values) == len(right) and (values == right or all(map(_same_cell, map(_plain, values), right)))
+    return len(values) == len(right) and (values == right or all(map(same_cell, map(_plain, values), right)))
 
 
-def _same_cell(ours: Scalar, theirs: Scalar) -> bool:
+def same_cell(ours: Scalar, theirs: Scalar) -> bool:
     """R's readers change the ends of lines within text, and spell a number among text with 17 digits.
 
     Where an f-string has a missing number, it says nan, and R says NA.

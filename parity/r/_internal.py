@@ -11,6 +11,7 @@ from parity.r._language.random_stream import STREAM, seed_behind
 from parity.r._language.syntax import EMPTY, Node, parse, parse_statement
 from parity.r._language.vectors import factor_codes, is_logical, is_text, texts
 from parity.r._objects.twin import RList
+from parity.r.clubSandwich._vcovCR import VcovCR
 from parity.r.metafor._effect_arguments import R_NAMES
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Node",
     "RList",
     "TukeyComparisons",
+    "VcovCR",
     "factor_codes",
     "is_logical",
     "is_text",

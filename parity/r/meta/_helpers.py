@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from parity._core.messages import Argument
 from parity._core.types import Floats
-from parity.errors import UnsupportedError
+from parity.errors import InputError, UnsupportedError
 from parity.r._objects.generics import generic
 from parity.r._objects.twin import RList, twin
 from parity.r.meta._meta import Meta
@@ -50,6 +51,22 @@ def _from_freeman_tukey(sm: str, x: ArrayLike, sizes: ArrayLike) -> Floats:
 def asin2p(x: ArrayLike, n: ArrayLike | None = None) -> Floats:
     """`meta::asin2p`: proportions from their arcsines or, given the sizes `n`, from their double arcsines."""
     return _from_freeman_tukey("PFT", x, np.full(np.shape(x), nan) if n is None else n)
+
+
+@twin
+def backtransf(x: ArrayLike, sm: str, n: ArrayLike | None = None, time: ArrayLike | None = None) -> Any:
+    """`meta::backtransf`: values on the natural scale of `sm`. "PFT" needs `n`, and "IRFT" `time`.
+
+    >>> float(backtransf(0, "PLOGIT"))
+    0.5
+    """
+    if sm in ("PFT", "IRFT"):
+        if (sizes := n if sm == "PFT" else time) is None:
+            raise InputError(Argument("n" if sm == "PFT" else "time"), f" is needed for {sm!r}.")
+        values = _from_freeman_tukey(sm, x, sizes)
+    else:
+        values = INVERSES.get(sm, np.asarray)(np.asarray(x, dtype=float))[()]
+    return pd.Series(values, x.index) if isinstance(x, pd.Series) else values
 
 
 @twin

@@ -1,7 +1,7 @@
 """From metafor's arguments (`ai`, `m1i`, `subset`, ...) to the columns of a native effect measure."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import reduce
 from typing import Any
 
@@ -68,11 +68,13 @@ _GROUPS: dict[tuple[str, ...], tuple[_Group, ...]] = {
 }
 
 
-def numeric_columns(given: Mapping[str, Any], data: Any) -> dict[str, Floats]:
-    """The arguments that are not None, as vectors of one length."""
+def numeric_columns(given: Mapping[str, Any], data: Any, shared: Collection[str] = ()) -> dict[str, Floats]:
+    """The arguments that are not None, as vectors of one length. The `shared` may have one value."""
     found = {name: lookup(value, data) for name, value in given.items() if value is not None}
     columns = Columns(found)
-    if single := [name for name, value in found.items() if columns.k > 1 and not np.ndim(value)]:
+    if single := [
+        name for name, value in found.items() if columns.k > 1 and not np.ndim(value) and name not in shared
+    ]:
         raise InputError(f"`{single[0]}` has one value, but there are {columns.k} studies.")
     return columns
 

@@ -105,7 +105,8 @@ def escalc(
         raise UnsupportedError(
             "R ignores ", Argument(unused[0]), " beside `yi`; give the effects or their data."
         )
-    given = numeric_columns(given, data)
+    is_paired = sd1i is not None  # As in R, one correlation may then serve for every study.
+    given = numeric_columns(given, data, shared=("ri",) if is_paired else ())
     if not given:
         raise InputError("Give the data that the measure is computed from, or `yi` and `vi`.")
     k = len(next(iter(given.values())))

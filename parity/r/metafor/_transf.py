@@ -22,6 +22,7 @@ from parity.r.metafor._options import Targs
 from parity.r.metafor._vectors import single
 
 _KEEP_MATRICES = {"arcsin", "exp_int", "ilogit", "logit", "r2toz", "rtoz", "ztor", "ztor2"}
+_KEEP_MATRICES |= {"dtocles", "dtou3", "dtolnor_logis", "lnortod_logis"}
 
 
 def _transform(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,6 +84,30 @@ def transf_logit(xi: Any) -> Any:
 def transf_ilogit(xi: Any) -> Any:
     """The proportion of log odds."""
     return special.expit(xi)
+
+
+@_transform
+def transf_dtocles(xi: Any) -> Any:
+    """The probability of superiority, from a standardized mean difference."""
+    return special.ndtr(xi / np.sqrt(2))
+
+
+@_transform
+def transf_dtou3(xi: Any) -> Any:
+    """Cohen's U₃ of a standardized mean difference."""
+    return special.ndtr(xi)
+
+
+@_transform
+def transf_dtolnor_logis(xi: Any) -> Any:
+    """The log odds ratio of a standardized mean difference between logistic distributions (Chinn, 2000)."""
+    return xi * np.pi / np.sqrt(3)
+
+
+@_transform
+def transf_lnortod_logis(xi: Any) -> Any:
+    """The inverse of `transf_dtolnor_logis`."""
+    return xi * np.sqrt(3) / np.pi
 
 
 @_transform

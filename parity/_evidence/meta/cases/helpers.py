@@ -58,6 +58,14 @@ def _arcsine_cases(name: str, sizes: str) -> Iterator[Case]:
         yield Case("plain", inverse(_SHARES))
 
 
+def backtransf_cases() -> Iterator[Case]:
+    backtransf = r_function("meta::backtransf")
+    for sm in ("OR", "PLOGIT", "PAS", "IRS", "ZCOR", "VE", "SMD"):
+        yield Case(sm, backtransf(_REALS, sm))
+    yield Case("PFT", backtransf(_SHARES, "PFT", [10, 25, 40, 7]))
+    yield Case("IRFT", backtransf(0.4, "IRFT", time=30))
+
+
 def _blup_in_r(call: Call) -> Code:
     is_method = call.function.startswith("meta::")  # Or else it stands for a finished result.
     result = replace(call, function="metafor::blup") if is_method else call
@@ -69,6 +77,7 @@ def _transformation_cases(name: str) -> Iterator[Case]:
 
 
 CONTRACTS = [
+    Contract("meta::backtransf", backtransf_cases),
     Contract("meta::settings.meta", settings_cases, components=tuple(settings_meta())),
     Contract("meta::gs", gs_cases),
     Contract("meta::ci", ci_cases),

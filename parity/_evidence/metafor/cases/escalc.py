@@ -281,6 +281,9 @@ def summary_cases() -> Iterator[Case]:
     yield Case("transformed", summary(effects, transf=paired("exp", np.exp)))
 
 
+_CHANGES = {"m1i": [3, 4], "m2i": [2, 2.5], "sd1i": [1, 1.2], "sd2i": [1.1, 1.3], "ni": [30, 40]}
+FURTHER_CASES = [Case("one-correlation", r_function("metafor::escalc")("SMCC", **_CHANGES, ri=0.5))]
+
 CONTRACTS = [
     Contract("metafor::escalc", escalc_cases, units={"*": 1}, scale=lambda call: 1e-3),
     Contract("metafor::summary.escalc", summary_cases, generic="summary"),

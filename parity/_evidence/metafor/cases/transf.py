@@ -12,7 +12,7 @@ from parity.validation._internal import CLOSED_FORM, ITERATIVE, Case, Contract
 _INSIDE, _EDGES = [0.03, 0.25, 0.5, 0.81, 0.97], [-1.5, -1, -0.2, 0, 1, 1.4, 2]
 _SECOND_ARGUMENT: dict[str, Any] = {
     **dict.fromkeys(("rtoz", "ztor", "r2toz", "ztor2", "logit", "ilogit", "arcsin", "iarcsin", "isqrt")),
-    **dict.fromkeys(("ahw", "iahw", "abt", "iabt")),
+    **dict.fromkeys(("ahw", "iahw", "abt", "iabt", "dtocles", "dtou3", "dtolnor.logis", "lnortod.logis")),
     **dict.fromkeys(("pft", "ipft", "irft", "iirft"), 12),
     "ipft.hm": {"ni": [10, 25, 80]},
     "exp.int": 0.3,
