@@ -26,6 +26,7 @@ from parity.migrate._translate.expressions import Traits
 from parity.migrate._translate.script import ScriptState, UserFunction
 from parity.migrate._translate.table import NotNeededError
 from parity.migrate._translate.translator import Translator
+from parity.r import readxl
 from parity.r._internal import STREAM, Node, parse_statement
 from parity.validation._internal import comment, literal
 from parity.validation.errors import SuiteError
@@ -89,6 +90,8 @@ class Prover:
             "captured": self.script.captured,
         }
         self.variables["print"] = self._print
+        self.variables["readxl"] = SimpleNamespace(read_excel=self._read_excel)
+        self._sheets: dict[str, pd.DataFrame] = {}
         self.variables["graphics"] = SimpleNamespace(text=self._annotate, abline=lambda **lines: None)
         self._checker = CallChecker()
         self._in_r: dict[str, int] = {}
@@ -97,6 +100,12 @@ class Prover:
 
     def _print(self, *values: Any, sep: str = " ", end: str = "\n", file: Any = None) -> None:
         self._printed += values
+
+    def _read_excel(self, path: str | Path, *args: Any, **kwargs: Any) -> pd.DataFrame:
+        """A draft evaluates the start of a pipe again for each step, and a workbook is slow to read."""
+        if (key := repr((path, Path(path).stat().st_mtime_ns, args, kwargs))) not in self._sheets:
+            self._sheets[key] = readxl.read_excel(path, *args, **kwargs)
+        return self._sheets[key].copy()
 
     def _annotate(self, x: Any, y: Any, labels: Any, **looks: Any) -> None:
         """The text on a plot is proved as printed text is."""

@@ -253,9 +253,7 @@ def _keep_levels(trace: Trace, session: Session) -> None:
             continue
         for name, column in zip(node["names"], node["values"], strict=True):
             if column["type"] == "character" and mentions(formulas, name):
-                source = Code(
-                    'as.list(levels(factor(getOption("parity.values")[[$1]][[$2]])))', (number, name)
-                )
+                source = Code('as.list(levels(factor(getOption("parity.value")($1)[[$2]])))', (number, name))
                 levels = decode(value_of(session.ask(to_r(source))))
                 if levels != factor_codes(np.array(column["values"], dtype=object))[1]:
                     column |= {"type": "factor", "levels": levels, "ordered": False}
@@ -366,14 +364,14 @@ def run(path: Path, script: Script, arguments: Sequence[str], session: Session, 
         inherited = {term: name for source in trace.sources_of(call) for term, name in source.renamed.items()}
         trace.calls.append(call := replace(call, renamed={**inherited, **call.renamed}))
         for index in set(_numbered(call)) - set(trace.values):
-            trace.values[index] = value_of(session.ask(f'getOption("parity.values")[[{index}]]'))
+            trace.values[index] = value_of(session.ask(f'getOption("parity.value")({index})'))
             if (notes := found["notes"][index - 1]) and isinstance(trace.values[index], dict):
                 trace.values[index]["notes"] = notes
         if call.error is not None:
             trace.replies[number] = {"error": call.error}
         elif call.has_twin:
             contract = (trace.restated(call) or call).contract
-            result = Code(f'getOption("parity.results")[[{number}]]')
+            result = Code(f'getOption("parity.result")({number})')
             trace.replies[number] = _relabelled(
                 ask(session, to_r(tidied(contract, result)), contract), call.renamed
             )

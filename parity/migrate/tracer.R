@@ -355,7 +355,9 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     if (!is.null(calls[[id]]$target)) calls[[id]]$picked <- picked_from(results[[id]], calls[[id]]$target, chains)
   }
   rm(list = ls(globalenv()), envir = globalenv())
-  options(parity.results = results, parity.values = values, parity.kept = function(i) portable(kept[[i]]), OutDec = ".")
+  # These are functions, because R copies every option whenever the worker saves or restores them.
+  options(parity.result = function(i) results[[i]], parity.value = function(i) values[[i]],
+          parity.kept = function(i) portable(kept[[i]]), OutDec = ".")
   packages <- unique(vapply(calls, `[[`, "", "package"))
   versions <- lapply(packages, function(name) list(name, getNamespaceVersion(name)[[1]]))
   list(calls = calls, notes = notes, versions = versions, failure = failure, line = statement[1], stopped = stopped,

@@ -65,7 +65,10 @@ def backtransf(x: ArrayLike, sm: str, n: ArrayLike | None = None, time: ArrayLik
             raise InputError(Argument("n" if sm == "PFT" else "time"), f" is needed for {sm!r}.")
         values = _from_freeman_tukey(sm, x, sizes)
     else:
-        values = INVERSES.get(sm, np.asarray)(np.asarray(x, dtype=float))[()]
+        inverse: Any = (
+            np.square if sm == "IRS" else INVERSES.get(sm, np.asarray)
+        )  # R squares a negative root.
+        values = inverse(np.asarray(x, dtype=float))[()]
     return pd.Series(values, x.index) if isinstance(x, pd.Series) else values
 
 
