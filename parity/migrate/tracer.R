@@ -21,7 +21,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
 
   # These print or prepare data; metafor's `update` ends in a call that is captured in its own right.
   untraced <- paste0("^(print|format|fmt[xpt]2?|dfround|[gs]etmfopt|head|tail|cbind|rbind|pairmat|update\\.rma|gs|",
-                     "fisherz(2r)?|logit|logistic|",
+                     "fisherz(2r)?|logit|logistic|skew|kurtosi|",
                      "as\\.data\\.frame|as\\.matrix|\\[|\\$)($|[.<[])")
 
   ## Who called

@@ -17,6 +17,7 @@ from parity.r._base.hypothesis_test import (
     present,
     require,
     scipy_side,
+    whole_name,
 )
 from parity.r._language import formulas, vectors
 from parity.r._language.evaluation import evaluate
@@ -74,8 +75,10 @@ def t_test(
         found = stats.ttest_1samp(first - mu, 0, alternative=scipy_side(alternative))
     else:
         found = stats.ttest_ind(first - mu, second, equal_var=var_equal, alternative=scipy_side(alternative))
+    of_two = "Two Sample" if var_equal else "Welch Two Sample"
     return HypothesisTest(
-        "t-test" if second is None or var_equal else "Welch's t-test",
+        f"{'Paired' if paired else 'One Sample' if second is None else of_two} t-test",
+        alternative=whole_name(alternative),
         statistic=found.statistic,
         parameter=float(found.df),
         p_value=found.pvalue,
@@ -137,7 +140,7 @@ def kruskal_test(
         raise InputError("kruskal_test() needs values in two groups or more.")
     statistic, p_value = stats.kruskal(*samples)
     return HypothesisTest(
-        "Kruskal-Wallis test", statistic=statistic, parameter=len(samples) - 1, p_value=p_value
+        "Kruskal-Wallis rank sum test", statistic=statistic, parameter=len(samples) - 1, p_value=p_value
     )
 
 
@@ -152,4 +155,4 @@ def shapiro_test(x: ColumnLike) -> HypothesisTest:
     if not (3 <= len(values) <= 5000 and np.ptp(values)):
         raise InputError(Argument("x"), " needs 3 to 5,000 values, and they must vary.")
     found = stats.shapiro(values)
-    return HypothesisTest("Shapiro-Wilk test", statistic=found.statistic, p_value=found.pvalue)
+    return HypothesisTest("Shapiro-Wilk normality test", statistic=found.statistic, p_value=found.pvalue)

@@ -21,14 +21,31 @@ class HypothesisTest(BaseResult):
         given = {name.replace("_", "."): x for name, x in components.items() if x is not None}
         super().__init__(given | {"method": method})
 
+    def to_frame(self) -> pd.DataFrame:
+        """One row. For a t-test or Pearson's correlation, it is that of broom's `tidy`."""
+        row = {"estimate": self["estimate"]} if "estimate" in self else {}
+        if np.size(row.get("estimate", 0)) == 2:
+            first, second = row["estimate"]
+            row = {"estimate": first - second, "estimate1": first, "estimate2": second}
+        row |= {name: self[name] for name in ("statistic", "p.value", "parameter") if name in self}
+        row |= dict(zip(("conf.low", "conf.high"), self.get("conf.int", ()), strict=False))
+        row |= {name: self[name] for name in ("method", "alternative") if name in self}
+        return pd.DataFrame([row])
+
     def __repr__(self) -> str:
-        numbers = {name: np.ravel(x) for name, x in self.items() if name not in ("method", "expected")}
+        numbers = {
+            name: np.ravel(x) for name, x in self.items() if name not in ("method", "alternative", "expected")
+        }
         lines = (f"{name}: {' '.join(f'{x:.5g}' for x in values)}" for name, values in numbers.items())
         return "\n".join([self["method"], *lines])
 
 
+def whole_name(alternative: Alternative) -> Alternative:
+    return match_arg("alternative", alternative, ("two.sided", "less", "greater"))
+
+
 def scipy_side(alternative: Alternative) -> Any:
-    return match_arg("alternative", alternative, ("two.sided", "less", "greater")).replace(".", "-")
+    return whole_name(alternative).replace(".", "-")
 
 
 def floats(x: Any) -> Floats:

@@ -9,7 +9,7 @@ from numpy.polynomial.polynomial import polyval2d
 from scipy import stats
 
 from parity._core.types import ColumnLike, Floats
-from parity.r._base.hypothesis_test import Alternative, HypothesisTest, pairs, require, scipy_side
+from parity.r._base.hypothesis_test import Alternative, HypothesisTest, pairs, require, scipy_side, whole_name
 from parity.r._objects.twin import match_arg, twin
 
 _MOST_ENUMERATED, _MOST_BY_SERIES, _MOST_EXACT_FOR_TAU = 9, 1290, 49
@@ -83,7 +83,8 @@ def cor_test(
         return _kendall(first, second, side, may_be_exact and (bool(exact) or n <= _MOST_EXACT_FOR_TAU))
     found = stats.pearsonr(first, second, alternative=side)
     return HypothesisTest(
-        "Pearson's correlation",
+        "Pearson's product-moment correlation",
+        alternative=whole_name(alternative),
         statistic=found.statistic * np.sqrt((n - 2) / (1 - found.statistic**2)),
         parameter=n - 2,
         p_value=found.pvalue,

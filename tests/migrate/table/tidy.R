@@ -113,3 +113,9 @@ tested <- psych::corr.test(d[c("e1", "e2", "n1")], method = "spearman")$p
 logits <- psych::logit(d$e1 / d$n1)
 feldt_low <- consistency$feldt$lower.ci$raw_alpha
 odds_table <- broom::tidy(glm(e1 ~ log(n1), poisson, d), exponentiate = TRUE)
+of_tests <- list(broom::tidy(t.test(d$e1, d$e2)), broom::tidy(t.test(d$e1, d$e2, paired = TRUE, alternative = "l")),
+                 broom::tidy(t.test(d$e1, d$e2, var.equal = TRUE)), broom::tidy(cor.test(d$e1, d$e2)),
+                 broom::tidy(kruskal.test(e1 ~ arm, d)))
+straight <- lm(e1 ~ n1, data = d)
+how_well <- broom::glance(straight)
+shape <- c(psych::skew(d$year), psych::kurtosi(d$year))

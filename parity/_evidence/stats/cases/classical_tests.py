@@ -210,7 +210,10 @@ def hypothesis_test(name: str, cases: Callable[[], Iterator[Case]], **settings: 
     fields: dict[str, Any] = {
         "python": getattr(base, name.replace(".", "_")),
         "in_r": _numbers_in_r,
-        "excluded": {"method": "the name of the test, in our own words"},
+        "excluded": {
+            "method": "the name of the test, in words",
+            "alternative": "the argument, spelt in full",
+        },
         "tolerances": {"p.value": CLOSED_FORM.tail()},
     }
     return Contract(f"stats::{name}", cases, **fields | settings)

@@ -188,7 +188,9 @@ def _reformulate(t: Translator, termlabels: Py, response: Py | None = None, inte
 
 @translates("tidy")
 def _tidy(t: Translator, x: Py, *, conf_int: bool = False, exponentiate: bool = False) -> str:
-    """broom's table of a linear model, of one of metafor's, or of psych's kappas."""
+    """broom's table of a classical test, of a linear model, of one of metafor's, or of psych's kappas."""
+    if isinstance(x.value, BaseResult) and "method" in x.value:
+        return f"{x}.to_frame()"
     if x.is_result and "confid" in x.value:
         limits = {"estimate": "estimate", "lower": "conf.low", "upper": "conf.high"}
         table = f"{x}['confid'][{list(limits)}].rename(columns={limits})"
@@ -201,7 +203,7 @@ def _tidy(t: Translator, x: Py, *, conf_int: bool = False, exponentiate: bool = 
         return f"{table}{joined * conf_int}.reset_index(names='term')"
     if exponentiate or not (x.is_name and x.is_result and "beta" in x.value):
         raise UnsupportedError(
-            "`tidy` has a translation for `lm` and `glm`, and for a variable with a model of metafor"
+            "`tidy` has a translation for tests, `lm` and `glm`, and for a variable with a model of metafor"
         )
     parts = {"std.error": "se", "statistic": "zval", "p.value": "pval"}
     parts |= {"conf.low": "ci.lb", "conf.high": "ci.ub"} if conf_int else {}
@@ -210,3 +212,18 @@ def _tidy(t: Translator, x: Py, *, conf_int: bool = False, exponentiate: bool = 
         f"'term': {x}['beta'].rename({intercept}).index, 'type': 'summary', 'estimate': np.ravel({x}['beta'])"
     )
     return f"pd.DataFrame({{{start}, {', '.join(f'{new!r}: {x}[{old!r}]' for new, old in parts.items())}}})"
+
+
+@translates("glance")
+def _glance(t: Translator, x: Py) -> str:
+    """broom's row on how well a linear model fits."""
+    if not (x.is_name and isinstance(x.value, BaseResult) and "fstatistic" in dir(x.value.native)):
+        raise UnsupportedError("`glance` has a translation for a variable with a result of `lm`")
+    tests = f"base.summary({x})"
+    row = {name: f"{tests}[{name!r}]" for name in ("r.squared", "adj.r.squared", "sigma")}
+    f = f"{tests}['fstatistic']"
+    row |= {"statistic": f"{f}['value']", "p.value": f"stats.f.sf(*{f})", "df": f"{f}['numdf']"}
+    row |= {name: f"base.{name}({x})" for name in ("logLik", "AIC", "BIC")}
+    row |= {"deviance": f"{tests}['sigma'] ** 2 * {x}['df.residual']", "df.residual": f"{x}['df.residual']"}
+    row["nobs"] = f"len({x}['residuals'])"
+    return f"pd.DataFrame([{{{', '.join(f'{name!r}: {source}' for name, source in row.items())}}}])"

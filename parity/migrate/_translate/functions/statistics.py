@@ -161,6 +161,17 @@ def _median_deviation(t: Translator, x: Py, *, constant: float = 1.4826, na_rm: 
     )
 
 
+@translates("skew")
+def _skewness(t: Translator, x: Py, na_rm: bool = True) -> str:
+    """psych's default, which divides by the deviation with n - 1."""
+    return f"{x.series}.pipe(lambda x: (((x - x.mean()) / x.std()) ** 3).mean())"
+
+
+@translates("kurtosi")
+def _kurtosis(t: Translator, x: Py, na_rm: bool = True) -> str:
+    return f"{x.series}.pipe(lambda x: (((x - x.mean()) / x.std()) ** 4).mean() - 3)"
+
+
 @translates("std.error")
 def _standard_error(t: Translator, x: Py, na_rm: bool = True) -> str:
     """plotrix leaves out what is missing, whatever it is told."""
