@@ -210,7 +210,8 @@ class ItemAnalysis(Mapping[str, Any]):
         given = responses.given[:, is_narrow]
         is_given = ~np.isnan(given)
         categories = np.unique(given[is_given])
-        if is_narrow.sum() < 2 or len(categories) > responses.most_categories:
+        kinds = len(categories) + (not is_given.all())  # R counts a gap as a category here.
+        if is_narrow.sum() < 2 or kinds > responses.most_categories:
             return None
         shares = {category_name(x): (given == x).sum(0) / is_given.sum(0) for x in categories}
         rows = np.array(self.names)[is_narrow] if responses.has_item_names else None

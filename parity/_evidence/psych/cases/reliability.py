@@ -7,6 +7,7 @@ import pandas as pd
 
 from parity._evidence.score_data import GRID, IDENTICAL, OFFSET, OPPOSED, SHROUT_FLEISS, WEAK, drawn
 from parity._rsession.expressions import Call, Code, r_function
+from parity.r import psych
 from parity.validation._internal import CLOSED_FORM, LOOSE_SOLVER, Case, Contract, Rules
 
 alpha, icc = r_function("psych::alpha"), r_function("psych::ICC")
@@ -61,7 +62,7 @@ def alpha_cases() -> Iterator[Case]:
     constant = np.column_stack([SHROUT_FLEISS, np.ones(6)])
     yield Case("constant-item", alpha(constant))
     yield Case("constant-item-kept", alpha(constant, delete=False))
-    yield Case("sums", alpha(LIKERT, "b", cumulative=True, max=4))
+    yield Case("sums", alpha(LIKERT, "b", cumulative=True, max=5))
     yield Case("one-scale-of-keys", alpha(LIKERT, {"calm": ["c", "-b"]}))
     yield Case("without-frequencies", alpha(LIKERT.assign(d=9), discrete=False, **{"check.keys": True}))
     yield Case("negative-variance", alpha([[1, 1, 0], [4, -1, 0], [2, -1, 2], [1, None, 1]]))
@@ -83,7 +84,7 @@ def _alpha_in_r(call: Call) -> Code:
 
 def summary_cases() -> Iterator[Case]:
     """It returns nothing."""
-    kappa = Call("psych::cohen.kappa", ([[20, 5], [4, 15]],))
+    kappa = Code("psych::cohen.kappa($1)", ([[20, 5], [4, 15]],), python=psych.cohen_kappa)  # with its class
     for name, result in {"alpha": alpha(OFFSET), "ICC": icc(OFFSET, lmer=False), "kappa": kappa}.items():
         yield Case(name, Call("psych::summary.psych", (result,)))
 
