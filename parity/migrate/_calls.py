@@ -91,7 +91,9 @@ def _substituted(value: Any, numbers: Mapping[float, float]) -> Any:
     if isinstance(value, pd.Series) and (value.dtype == object or value.dtype.kind == "f"):
         return value.map(exchanged)
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        return np.reshape([exchanged(item) for item in value.flat], value.shape)
+        array, differs = value.copy(), np.isin(value, list(numbers))
+        array[differs] = [numbers[own] for own in value[differs].tolist()]
+        return array
     return tuple(map(exchanged, value)) if type(value) is tuple else value
 
 

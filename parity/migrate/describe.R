@@ -272,12 +272,14 @@ written_out <- function(x) {
 }
 
 # Twins look a formula's variables up in `data` alone, so those that R finds elsewhere join it as columns, or are
-# written out if they are short constants. So do the terms that twins cannot compute, and each column of a matrix.
+# written out if they are short constants. So do the terms that twins cannot compute, and each column of a matrix
+# or of a factor's own contrasts.
 # Returns the arguments and the data after that, with the new text of each term that changed; or NULL if a term is no column.
 with_formula_variables <- function(given, data) {
   added <- list()
   renamed <- list()
   spread <- list()
+  has_intercept <- TRUE # Without one, a factor gets a column for each level.
   add_column <- function(name, found) {
     taken <- c(as.list(data), added)
     while (name %in% names(taken) && !identical(taken[[name]], found)) name <- paste0(name, "_")
@@ -303,8 +305,12 @@ with_formula_variables <- function(given, data) {
       if (!is_term && !identical(node, written)) renamed[[text(written)]] <<- text(node)
       return(node)
     }
-    if (!is.language(node) || is.symbol(node) && as.character(node) %in% c(names(data), ".")) return(node)
+    if (!is.language(node) || identical(node, quote(.))) return(node)
     found <- eval(node, data, home)
+    if (is.factor(found) && !is.null(attr(found, "contrasts")) && is_summand && has_intercept) {
+      return(sum_of_columns(node, stats::contrasts(found)[found, , drop = FALSE], home))
+    }
+    if (is.symbol(node) && as.character(node) %in% names(data)) return(node)
     if (is_one_column(found)) found <- as.vector(found)
     if (is.matrix(found) && is.numeric(found) && is_summand) return(sum_of_columns(node, found, home))
     stopifnot(is.atomic(found), length(found) > 0, is.null(dim(found)))
@@ -315,7 +321,10 @@ with_formula_variables <- function(given, data) {
     as.name(name)
   }
   rewritten <- function(x) {
-    if (inherits(x, "formula")) plain(x, environment(x))
+    if (inherits(x, "formula")) {
+      has_intercept <<- isTRUE(try(attr(stats::terms(x, allowDotAsName = TRUE), "intercept") == 1, TRUE))
+      plain(x, environment(x))
+    }
     else if (is.list(x) && !is.object(x) && any(vapply(x, inherits, TRUE, "formula"))) lapply(x, rewritten)
     else x
   }

@@ -30,6 +30,7 @@ portable <- function(x) {
   if (inherits(x, figures)) return(list(`(other)` = "figure"))
   if (inherits(x, "formula")) return(text(x))
   if (class(x)[1] == "summary.aov") x <- x[[1]]
+  if (inherits(x, "list.rma")) x <- as.data.frame(x) # Some rows of a twin's table.
   if (inherits(x, "vctrs_list_of")) x <- lapply(x, identity)
   if (inherits(x, "htest")) x <- utils::gethash(tightened, x, x)
   if (inherits(x, "TukeyHSD")) { # R's studentized range has about six digits, so four are proved.

@@ -47,6 +47,8 @@ class Answer(NamedTuple):
 
 
 def _answered(contract: Contract, value: Any, *, from_r: bool) -> Answer:
+    if isinstance(value, Mapping):  # An excluded component may be a matrix of studies × studies.
+        value = {name: value[name] for name in value if name not in contract.excluded}
     cells = with_numbers_read(flatten(value), contract.text_numbers if from_r else ())
     return Answer({OUTCOME: ANSWERS, **without(cells, tuple(contract.excluded))})
 

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 from parity._rsession.expressions import Call
+from parity.migrate._calls import _substituted
 from parity.migrate._explain import Cause, CheckedCell, inheriting
 from parity.migrate._migrate import migrate
 from parity.migrate._scatter import within_scatter
+from parity.r import clubSandwich, metafor
 from parity.validation._internal import Answer, Case, Cell, Verdict
 
 CASE = Case("sum", Call("base::sum", ([0.1, 0.7, 3.0, 0.1],)))
@@ -78,3 +80,23 @@ def test_a_matching_component_passes_its_difference_on():
     later, earlier = [checked(2.0001, 2.0, Cause.MISMATCH)], [checked(1.00001, 1.0, Cause.MATCH)]
     assert inheriting(later, earlier, ["x"])[0].finding is Cause.INHERITED
     assert inheriting(later, earlier, ["se"])[0].finding is Cause.MISMATCH
+
+
+def test_a_robust_covariance_with_rs_numbers_still_serves_a_test():
+    fit = metafor.rma([0.1, 0.2, 0.6, 0.8, 0.3], [0.02] * 5)
+    covariance = clubSandwich.vcovCR(fit, [1, 1, 2, 2, 3], "CR2")
+    as_in_r = _substituted(covariance, {covariance.iloc[0, 0]: 0.04})
+    assert as_in_r.iloc[0, 0] == 0.04
+    assert clubSandwich.coef_test(fit, as_in_r)["SE"].item() == pytest.approx(covariance.iloc[0, 0] ** 0.5)
+
+
+@pytest.mark.live
+def test_hedges_g_of_thousands_differs_by_rs_floating_point_error(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = Path("large.R")
+    script.write_text(
+        "meta::metacont(c(13598, 40), c(1, 2), c(2, 2), c(12867, 40), c(2.4, 3), c(2, 2), sm = 'SMD')"
+    )
+    migration = migrate(script)
+    assert not migration.mismatched
+    assert migration.outcomes[-1].finding is Cause.SCATTER

@@ -33,6 +33,8 @@ trimfill(res)
 metafor::trimfill(m)
 metainf(m, sortvar = year)
 leave1out(res, method = "REML")
+leave1out(res)[2:3]
+fit <- rma.mv(effect, se^2, random = ~ 1 | region, data = d, control = list(rel.tol = 1e-6))
 regtest(res, sqrt(vi), model = "lm")
 X <- cbind(dose, d$year - 2000)
 rma(effect, sei = se, mods = ~ X, data = d, method = "DL")
@@ -66,7 +68,8 @@ def test_each_call_gets_the_method_that_r_ran(tmp_path, monkeypatch):
         "metafor.trimfill(res)",
         "meta.trimfill(m)",
         'meta.metainf(m,sortvar="year")',
-        "metafor.leave1out(res)",
+        "print(metafor.leave1out(res))",
+        "metafor.as_data_frame(metafor.leave1out(res)).iloc[1:3]",
         'metafor.regtest(res,model="lm")',
         '"Xdose":X.to_numpy()[:,0]',
         'mods="~ns(dose,2)+I(year_term)"',

@@ -219,10 +219,12 @@ def test_levels_are_those_of_the_users_locale_and_a_factors_contrasts_are_named(
     monkeypatch.setenv("LC_ALL", "C")
     script = STUDIES + (
         "fit <- rma(yi, vi, mods = ~ g, data = d)\n"
-        "d$h <- factor(d$g); contrasts(d$h) <- contr.helmert(3); rma(yi, vi, mods = ~ h, data = d)\n"
+        "d$h <- factor(d$g); contrasts(d$h) <- contr.helmert(3); own <- rma(yi, vi, mods = ~ h, data = d)\n"
+        "rma(yi, vi, mods = ~ h * vi, data = d, method = 'EE')\n"
     )
     output, variables = migrated(written(script), 3)
     assert list(variables["fit"]["beta"].index) == ["intrcpt", "ga", "gc"]
+    assert list(variables["own"]["beta"].index) == ["intrcpt", "h1", "h2"]
     assert "depends on contrasts(h)" in output
 
 

@@ -110,6 +110,8 @@ def _made_columns(t: Translator, term: Node, names: Sequence[str], step: Step) -
     """The columns that stand for a term. If it has no translation, they alone are frozen at R's values."""
     try:
         whole = t.translate(term)
+        if whole.is_factor and str(term) in step.traced.spread:
+            raise UnsupportedError("its factor has contrasts of its own")
     except UnsupportedError:
         data = next((a.definition for a in step.arguments if a.name == "data"), None)
         if data is None or sum(o.traced.source == step.traced.source for o in t.script.calls) > 1:

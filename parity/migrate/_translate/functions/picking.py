@@ -131,12 +131,18 @@ def _sorted_by_columns(frame: Py, variable: Node, rows: Node) -> Py | None:
     return frame.like(f"{frame}.sort_values({names}, kind='stable'{options})")
 
 
+def _is_table_of_metafor(x: Py) -> bool:
+    return x.is_result and "slab" in x.value and "measure" not in x.value
+
+
 @translates("[")
 def _part(t: Translator, x: Node, indices: Dots, *, drop: bool = True) -> str | Py:
     whole = t.positions(x)
     nodes = [node for _, node in indices] or [EMPTY]
     if len(nodes) > 2:
         raise UnsupportedError("it has more than two subscripts")
+    if _is_table_of_metafor(whole) and len(nodes) == 1:  # One subscript picks its rows.
+        nodes.append(EMPTY)
     if whole.is_result and len(nodes) == 2:
         whole = t.py(f"metafor.as_data_frame({whole})")
     if len(nodes) == 2 and whole.is_frame and "measure" in whole.value.attrs:
@@ -180,6 +186,7 @@ def _row(matrix: Py, row: Subscript, columns: Subscript) -> str:
 def _end(name: str) -> None:
     @translates(name)
     def spelling(t: Translator, x: Py, n: Py | None = None) -> str | Py:
+        x = t.py(f"metafor.as_data_frame({x})") if _is_table_of_metafor(x) else x
         count = "6" if n is None else n.source
         if x.is_table or x.is_series:
             return x.like(f"{x}.{name}({count})")
