@@ -250,7 +250,7 @@ describe_in_data <- function(value, expression, caller, data, label) {
 ## Formulas
 
 between_terms <- c("~", "+", "-", "*", "/", ":", "^", "|", "||", "(")
-is_evaluated_by_twins <- function(call) sub("^\\w+::", "", text(call[[1]])) %in% c(between_terms, evaluated_by_twins)
+is_evaluated_by_twins <- function(call) sub("^(base|stats|splines)::", "", text(call[[1]])) %in% c(between_terms, evaluated_by_twins)
 
 # `dat$age`, `dat[, "age"]` and `get("age")` are all called age, and `cut(age, 3)` is age_cut.
 column_name <- function(node, data, home) {

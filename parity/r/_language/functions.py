@@ -5,6 +5,7 @@ Each is a Python function with R's arguments, so supporting another is a change 
 
 import inspect
 import operator
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
@@ -245,4 +246,4 @@ FUNCTIONS: dict[str, RFunction] = {
 def entry_for(node: Node) -> RFunction | None:
     """The entry for a call or an operator, if the table has one."""
     table = FUNCTIONS if node.kind == "call" else OPERATORS
-    return table.get(node.value.rpartition("::")[2]) if node.kind != "subscript" else None
+    return table.get(re.sub("^(base|stats|splines)::", "", node.value)) if node.kind != "subscript" else None

@@ -62,7 +62,7 @@ def test_the_tree_and_its_text_are_r_s(r_session, text):
     assert [str(tree), heads(tree)] == list(decode(value_of(r_session.ask(HEADS.format(to_r(text))))))
 
 
-@pytest.mark.parametrize("text", ["x[1]", "d$x", "x[[1]]", "x<-1", "stats::sd(x)", "sd(x)", "c(a = 1)"])
+@pytest.mark.parametrize("text", ["x[1]", "d$x", "x[[1]]", "x<-1", "other::sd(x)", "mad(x)", "c(a = 1)"])
 def test_what_is_read_but_not_computed_is_unsupported(text):
     with pytest.raises(UnsupportedError, match="not supported"):
         lookup(text, {"x": [1, 2]})
