@@ -47,6 +47,8 @@ per_arm <- d %>% group_by(arm) %>% nest() %>% mutate(row = purrr::map(data, ~ ti
 # broom's tables
 by_size <- metafor::rma(e1 / n1, 1 / n1, mods = ~ n2, data = d)
 of_model <- broom::tidy(by_size, conf.int = TRUE)
+print(broom::glance(by_size))
+print(metafor::dfround(data.frame(arm = d$arm, share = d$e1 / d$n1), 2))
 of_line <- broom::tidy(lm(e1 ~ n1, data = d))
 
 # A tibble keeps one column as a frame, and a column may be named `d`.

@@ -214,9 +214,26 @@ def _tidy(t: Translator, x: Py, *, conf_int: bool = False, exponentiate: bool = 
     return f"pd.DataFrame({{{start}, {', '.join(f'{new!r}: {x}[{old!r}]' for new, old in parts.items())}}})"
 
 
+def _glance_at_studies(x: Py) -> str:
+    """broom's row for a model of metafor, with those statistics that the model has."""
+    parts = {"i.squared": "I2", "h.squared": "H2", "tau.squared": "tau2", "tau.squared.se": "se.tau2"}
+    parts |= {
+        "cochran.qe": "QE",
+        "p.value.cochran.qe": "QEp",
+        "cochran.qm": "QM",
+        "p.value.cochran.qm": "QMp",
+    }
+    own = ", ".join(f"{new!r}: {x}[{old!r}]" for new, old in parts.items() if old in x.value)
+    likelihood = "REML" if x.value["method"] == "REML" else "ML"
+    fit = f"**{x}['fit.stats'][{likelihood!r}].rename({{'ll': 'logLik', 'dev': 'deviance'}})"
+    return f"pd.DataFrame([{{{own}, 'df.residual': {x}['k'] - {x}['p'], {fit}, 'nobs': {x}['k']}}])"
+
+
 @translates("glance")
 def _glance(t: Translator, x: Py) -> str:
     """broom's row on how well a linear model fits."""
+    if x.is_name and x.is_result and "QE" in x.value:
+        return _glance_at_studies(x)
     if not (x.is_name and isinstance(x.value, BaseResult) and "fstatistic" in dir(x.value.native)):
         raise UnsupportedError("`glance` has a translation for a variable with a result of `lm`")
     tests = f"base.summary({x})"

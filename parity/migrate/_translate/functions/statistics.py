@@ -92,6 +92,12 @@ def _round(t: Translator, x: Py, digits: Py | None = None) -> Py:
     return x.like(f"np.round({x})" if digits is None else f"base.round({x}, {digits})")
 
 
+@translates("dfround")
+def _dfround(t: Translator, x: Py, digits: int) -> Py:
+    """metafor rounds the columns that hold numbers."""
+    return x.like(f"{x}.assign(**base.round({x}.select_dtypes('number'), {digits}))")
+
+
 @translates("pmin")
 def _pmin(t: Translator, x: Py, y: Py, *, na_rm: bool = False) -> str:
     return "np.{}({}, {})".format("fmin" if na_rm else "minimum", *conditions.paired(x, y))
