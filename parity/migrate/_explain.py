@@ -67,8 +67,6 @@ class Cause(StrEnum):
 
 
 _JUDGED_DOWNSTREAM = (Cause.MATCH, Cause.ROUNDING, Cause.SOLVER, Cause.MISMATCH)
-_SLIGHT = 1e-3
-"""No setting of a script moves a result as little as this, and a solver's tolerance seldom moves it more."""
 _MOST_GROWTH = 10
 """How many times as large as an earlier result's a difference may be, and be put down to it."""
 _BY_KIND = {
@@ -202,8 +200,7 @@ class Explainer:
     def check(self, contract: Contract, case: Case, ours: Answer, theirs: Answer) -> list[CheckedCell]:
         ruler = Ruler(contract, case.call)
         cells = [_at_first_sight(ruler, cell) for cell in compare(ruler, ours, theirs)]
-        is_slight = all(_gap(cell) <= _SLIGHT for cell in _unexplained(cells))
-        if has_mismatch(cells) and (tightened := self._tightened(contract, case, theirs, is_slight)):
+        if has_mismatch(cells) and (tightened := self._tightened(contract, case, ruler, theirs)):
             theirs = tightened
             for index, (cell, finding, _) in enumerate(cells):
                 precise = tightened.cells.get(cell.path, ABSENT)
@@ -278,18 +275,14 @@ class Explainer:
         )
         return differs and not has_mismatch(self.check(contract, case, ours, clean))
 
-    def _tightened(self, contract: Contract, case: Case, theirs: Answer, is_slight: bool) -> Answer | None:
-        """R's answer at full precision. Unless they differ slightly, its defaults must give `theirs`."""
+    def _tightened(self, contract: Contract, case: Case, ruler: Ruler, theirs: Answer) -> Answer | None:
+        """R's answer at full precision, provided that the same call at R's defaults gives `theirs` again."""
         default = replace(case, tighten=False)
         if script_of(default) == script_of(case):
             return None
-        if not is_slight:
-            again = r_answer(contract, self._ask(contract, default))
-            if any(
-                cell.verdict is Verdict.MISMATCH
-                for cell in compare(Ruler(contract, case.call), again, theirs)
-            ):
-                return None
+        again = r_answer(contract, self._ask(contract, default))
+        if any(cell.verdict is Verdict.MISMATCH for cell in compare(ruler, again, theirs)):
+            return None
         return self._precise(contract, case, theirs)
 
     def _precise(self, contract: Contract, case: Case, theirs: Answer) -> Answer | None:
