@@ -61,12 +61,14 @@ class Cause(StrEnum):
     DEFECT = "known R defect"
     IMPRECISION = "known R imprecision"
     INVALID_INPUT = "invalid input"
+    UNDETERMINED = "not determined by the data"
     INHERITED = "following from an earlier difference"
     CHANGE = "change between versions"
     MISMATCH = "mismatch"
 
 
 _JUDGED_DOWNSTREAM = (Cause.MATCH, Cause.ROUNDING, Cause.SOLVER, Cause.MISMATCH)
+_OF_RANDOM_EFFECTS = ("sigma2", "tau2", "rho", "gamma2", "phi", "G", "H")
 _MOST_GROWTH = 10
 """How many times as large as an earlier result's a difference may be, and be put down to it."""
 _BY_KIND = {
@@ -153,6 +155,15 @@ def _put_down(
     ]
 
 
+def undetermined(cells: Sequence[CheckedCell]) -> list[CheckedCell]:
+    """Variance components that differ in a multilevel fit whose likelihood, and all else, is R's."""
+    paths = {cell.path for cell in _unexplained(cells)}
+    likelihoods = [checked.finding for checked in cells if checked.cell.path.startswith("fit.stats[ll")]
+    is_as_likely = bool(likelihoods) and gravest(likelihoods) in (Cause.MATCH, Cause.SOLVER)
+    is_ridge = is_as_likely and all(path.partition("[")[0] in _OF_RANDOM_EFFECTS for path in paths)
+    return _put_down(cells, paths if is_ridge else set(), Cause.UNDETERMINED)
+
+
 def _gap(cell: Cell) -> float:
     """A difference between numbers: relative, but absolute below 1."""
     if not (isinstance(cell.ours, float | int) and isinstance(cell.reference, float | int)):
@@ -227,6 +238,7 @@ class Explainer:
             ):
                 paths = within_scatter(_unexplained(cells), case, right, oracle)
                 cells = _put_down(cells, paths, _BY_KIND[entry.kind], entry.id)
+        cells = undetermined(cells) if contract.function == "metafor::rma.mv" else cells
         return cells[:1] if cells[0].finding is Cause.MISMATCH else cells
 
     def _oracle(self, contract: Contract, entry: KnownDifference, case: Case) -> Answer | None:

@@ -21,6 +21,10 @@ _MEANINGS = {
     Cause.IMPRECISION: "Rounding or a solver moves R's values here. Ours match an independent check.",
     Cause.INVALID_INPUT: "R answers input that it should not. Our values match an independent check.",
     Cause.DEFECT: "R is wrong here. Our values match an independent check, and the twin warns.",
+    Cause.UNDETERMINED: (
+        "Our variance components and R's give the same likelihood and the same coefficients, so the data "
+        "cannot tell them apart. Interpret neither; the model has more of them than the data determine."
+    ),
     Cause.INHERITED: (
         "These calls were given a result that differs from R's for a cause named in this report, "
         "and differ about as much. Our values are not confirmed."
@@ -83,7 +87,7 @@ def _problems(migration: Migration, most: int | None) -> Iterator[str]:
         _heading(outcome): outcome.lacking_in_r for outcome in migration.incomplete
     }.items():
         yield f"\n{heading}\n  {parts}"
-    yield from _sections(migration, (Cause.MISMATCH, Cause.CHANGE, Cause.DEFECT), most)
+    yield from _sections(migration, (Cause.MISMATCH, Cause.CHANGE, Cause.UNDETERMINED, Cause.DEFECT), most)
     yield from _sections(migration, (Cause.INVALID_INPUT, Cause.IMPRECISION, Cause.INHERITED), most)
     yield from _added(migration)
     yield from _frozen(migration)

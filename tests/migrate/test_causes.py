@@ -8,7 +8,7 @@ import pytest
 
 from parity._rsession.expressions import Call
 from parity.migrate._calls import _substituted
-from parity.migrate._explain import Cause, CheckedCell, inheriting
+from parity.migrate._explain import Cause, CheckedCell, inheriting, undetermined
 from parity.migrate._migrate import migrate
 from parity.migrate._scatter import within_scatter
 from parity.r import clubSandwich, metafor
@@ -100,3 +100,22 @@ def test_hedges_g_of_thousands_differs_by_rs_floating_point_error(tmp_path, monk
     migration = migrate(script)
     assert not migration.mismatched
     assert migration.outcomes[-1].finding is Cause.SCATTER
+
+
+@pytest.mark.parametrize(
+    ("differing", "finding"),
+    [
+        (["sigma2", "G[0,0]"], Cause.UNDETERMINED),
+        (["sigma2", "fit.stats[ll,REML]"], Cause.MISMATCH),
+        (["sigma2", "beta[intrcpt,1]"], Cause.MISMATCH),
+    ],
+)
+def test_components_are_undetermined_only_if_all_else_is_as_in_r(differing, finding):
+    cells = [
+        CheckedCell(
+            Cell(path, 1.0, 2.0, 0, "", Verdict.MISMATCH),
+            Cause.MISMATCH if path in differing else Cause.MATCH,
+        )
+        for path in ("sigma2", "G[0,0]", "fit.stats[ll,REML]", "beta[intrcpt,1]")
+    ]
+    assert undetermined(cells)[0].finding is finding

@@ -177,6 +177,8 @@ def _filling(frame: Py, new: Py) -> Py:
     new = new.simplest
     if new.is_scalar or new.is_list:
         return new
+    if new.is_factor and new.size == 1:
+        return new.to(f"{new.series}.repeat(len({frame})).array")
     if new.size == 1 and len(frame.value) > 1:
         return new.scalar
     if np.ndim(new.value) == 1 and new.size < len(frame.value):

@@ -173,3 +173,10 @@ apart <- ks.test(d$e1, d$e2)$p.value
 pairwise.t.test(d$yi, d$arm, p.adjust.method = "bonferroni")
 fivenum(d$year)
 honest <- TukeyHSD(aov(log(e1) ~ arm, data = d))
+
+
+# One level for a whole column, and a part that may be absent
+labelled <- d
+labelled$source <- as.factor("trial")
+settings <- list(digits = 2)
+if (!is.null(settings$title) && is.character(settings$title)) cat("titled\n") else cat("untitled\n")

@@ -31,7 +31,9 @@ def _component(t: Translator, whole: Node, name: Node) -> Py:
         raise UnsupportedError(f"it picks `{wanted}` from something that has no parts in Python")
     if wanted not in x.value:
         begun = [key for key in x.value if str(key).startswith(wanted)]
-        if x.is_frame and (not begun or x.traits.is_tibble):
+        tested = (node.parts[0] for node in t.script.nodes if node.is_call("is.null"))
+        may_be_absent = x.is_frame or any(part.parts == (whole, name) for part in tested)
+        if may_be_absent and (not begun or x.traits.is_tibble):
             return t.py(f"{x}.get({wanted!r})")
         if len(begun) != 1:
             raise UnsupportedError(f"Python's value has no part `{wanted}`")

@@ -132,11 +132,12 @@ def _dcast(
     formula: Node,
     fun_aggregate: Node | None = None,
     *,
-    value_var: str = "value",
+    value_var: Py | None = None,
     fill: Py | None = None,
 ) -> str:
     keys, names = ([x.value for x in side.walk() if x.kind == "name"] for side in formula.parts)
-    values = value_var if value_var in data.value else data.value.columns[-1]
+    values = selecting.names_in(value_var)[0] if value_var else "value"
+    values = values if values in data.value else data.value.columns[-1]
     summary = fun_aggregate and aggregation(t, t.py(f"[{data}[{values!r}].head(1)]"), fun_aggregate, [])
     fill = fill or (t.constant(0) if str(fun_aggregate) in ("length", "sum") else None)
     return _spread_out(data, keys, names, values, keywords(values_fn=summary, values_fill=fill)).source
