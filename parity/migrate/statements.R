@@ -49,8 +49,10 @@ portable <- function(x) {
   else with_text_labels(x)
 }
 
-# Promises, such as those of `data()`, are forced here.
-variables_now <- function() mget(ls(globalenv()), globalenv())
+# Promises, such as those of `data()`, are forced here. A data.table is changed in place, so it is copied.
+variables_now <- function() {
+  lapply(mget(ls(globalenv()), globalenv()), function(x) if (inherits(x, "data.table")) data.table::copy(x) else x)
+}
 
 changes_since <- function(before) {
   now <- variables_now()

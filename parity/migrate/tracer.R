@@ -279,7 +279,8 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     top <<- sys.nframe() + 4L # withCallingHandlers, withVisible, and the two frames of eval.
     outcome <- withCallingHandlers(withVisible(eval(parsed, globalenv())), warning = name_missing_file)
     value <- outcome$value
-    if (is_shown <- shows && outcome$visible && !is.null(value)) show(value)
+    is_update <- inherits(value, "data.table") && !data.table::shouldPrint(value)
+    if (is_shown <- shows && outcome$visible && !is.null(value) && !is_update) show(value)
     made <- seq_along(calls)[seq_along(calls) > before]
     names(made) <- keys[made]
     has_numbers <- is_shown && !is.function(value) && !inherits(value, figures) &&

@@ -11,7 +11,7 @@ import numpy as np
 from parity.errors import UnsupportedError
 from parity.migrate._translate import assignment, conditions, control, definitions
 from parity.migrate._translate.expressions import Py, tidy
-from parity.migrate._translate.functions import reading, variables, writing
+from parity.migrate._translate.functions import data_table, reading, variables, writing
 from parity.migrate._translate.rewriting import in_turn, unpiped, unswitched
 from parity.migrate._translate.script import UserFunction, root_of
 from parity.migrate._translate.table import NotNeededError, arguments_of
@@ -97,7 +97,7 @@ def statement(t: Translator, node: Node, use: Use) -> list[str]:
 
 
 def _lines(t: Translator, node: Node, use: Use) -> list[str]:
-    node = unswitched(node)
+    node = data_table.as_assignment(t, unswitched(node))
     if node.is_operator("%<>%"):
         node = Node("operator", "<-", (node.parts[0], node._replace(value="%>%")))
     if node.is_operator("(") and _is_assignment(node.parts[0]):

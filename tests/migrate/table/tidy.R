@@ -121,3 +121,14 @@ of_tests <- list(broom::tidy(t.test(d$e1, d$e2)), broom::tidy(t.test(d$e1, d$e2,
 straight <- lm(e1 ~ n1, data = d)
 how_well <- broom::glance(straight)
 shape <- c(psych::skew(d$year), psych::kurtosi(d$year))
+
+
+# data.table, which changes a table in place
+library(data.table)
+fast <- fread("trials.csv")
+fast[, risk := e1 / n1]
+fast[year > 1995, late := 1]
+fast[, share := n1 / sum(n1), by = arm]
+by_arm <- fast[n1 > 200, .(risk = mean(risk), .N), by = .(arm)]
+events_in_a <- fast[arm == "a", sum(e1)]
+by_size <- fast[order(-n1), .(arm, n1)]

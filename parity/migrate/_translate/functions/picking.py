@@ -7,12 +7,13 @@ import numpy as np
 from parity.errors import UnsupportedError
 from parity.migrate._translate import conditions
 from parity.migrate._translate.expressions import Py
+from parity.migrate._translate.functions import data_table
 from parity.migrate._translate.subscripts import Subscript, columns_of, rows_of, subscript
 from parity.migrate._translate.table import Dots, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import EMPTY, Node
 
-_MATRICES = ("vb", "fit.stats", "coefficients")
+_MATRICES = ("confid", "vb", "fit.stats", "coefficients")
 
 
 @translates("$")
@@ -140,6 +141,8 @@ def _is_table_of_metafor(x: Py) -> bool:
 @translates("[")
 def _part(t: Translator, x: Node, indices: Dots, *, drop: bool = True) -> str | Py:
     whole = t.positions(x)
+    if data_table.is_query(t, whole, indices):
+        return data_table.query(t, x, indices)
     nodes = [node for _, node in indices] or [EMPTY]
     if len(nodes) > 2:
         raise UnsupportedError("it has more than two subscripts")
