@@ -117,7 +117,7 @@ def _with_usual_solver(call: Any) -> Any:
     if not isinstance(call, Call | Code):
         return call
     plain = map_arguments(call, _with_usual_solver)
-    if isinstance(plain, Code):
+    if isinstance(call, Code):
         return plain
     if isinstance(control := plain.kwargs.get("control"), Mapping):
         plain = plain.replacing(control={k: v for k, v in control.items() if not _OF_SOLVER.search(k)})

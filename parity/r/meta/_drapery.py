@@ -77,7 +77,7 @@ def drapery(
         return p if kind == "pvalue" else -upper_quantile(np.maximum(p, 1e-300) / 2)
 
     def curve(centre: float, se: float, df: float | None = None) -> tuple[Floats, Floats]:
-        along = np.sort(np.append(np.linspace(*ends, 400), centre))
+        along = np.sort(np.append(np.linspace(ends[0], ends[1], 400), centre))
         return along, height(two_sided_pvalue((along - centre) / se, df))
 
     def tint(name: str, usual: str) -> Any:

@@ -72,8 +72,10 @@ _OF_SUBGROUPS = (
     "tau_common",
 )
 # How the names of the options begin that change only what is shown.
-_OF_DISPLAY = ("label_", "text_", "col_", "title", "complab", "outclab", "print_", "sep_", "subgroup_name")
-_OF_DISPLAY += ("common", "random", "prediction", "overall", "backtransf", "test_subgroup")
+_OF_DISPLAY = (
+    *("label_", "text_", "col_", "title", "complab", "outclab", "print_", "sep_", "subgroup_name"),
+    *("common", "random", "prediction", "overall", "backtransf", "test_subgroup"),
+)
 _OF_STUDIES = (
     *(name + arm for arm in (".e", ".c", "") for name in ("event", "time", "n", "mean", "sd")),
     *("cor", "incr.e", "incr.c", "studlab", "TE", "seTE", "statistic", "pval", "df", "lower", "upper"),

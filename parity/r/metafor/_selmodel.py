@@ -135,7 +135,7 @@ def selmodel(
         held[0] = 1
     if (held < 0).any():
         raise InputError(Argument("delta"), " must not be negative.")
-    method = fit.method if fit.equal_effects else "ML"
+    method: Any = fit.method if fit.equal_effects else "ML"
     unselected = rma(fit.yi, fit.vi, mods=fit.studies.x, intercept=False, method=method).native
     likelihood, p = SelectionLikelihood(fit.studies, selection, side), x["p"]
     start = np.concatenate([unselected.coefficients, [unselected.tau2], np.nan_to_num(held, nan=1)])

@@ -29,7 +29,10 @@ class VifRma(Printed):
     def __repr__(self) -> str:
         if "table" not in self and "coefs" not in self.native:
             return number_grid(dict(self["vifs"]), [""], self.digits)
-        return number_grid(dict(self.to_frame().items()), list(self.to_frame().index), self.digits)
+        table = self.to_frame()
+        return number_grid(
+            {str(name): column for name, column in table.items()}, list(table.index), self.digits
+        )
 
 
 @generic(Rma)

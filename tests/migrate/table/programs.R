@@ -174,9 +174,10 @@ pairwise.t.test(d$yi, d$arm, p.adjust.method = "bonferroni")
 fivenum(d$year)
 honest <- TukeyHSD(aov(log(e1) ~ arm, data = d))
 
-
 # One level for a whole column, and a part that may be absent
 labelled <- d
 labelled$source <- as.factor("trial")
 settings <- list(digits = 2)
 if (!is.null(settings$title) && is.character(settings$title)) cat("titled\n") else cat("untitled\n")
+
+no_rows <- data.frame(study = as.character(), estimate = as.numeric())

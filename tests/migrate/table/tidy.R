@@ -122,7 +122,6 @@ straight <- lm(e1 ~ n1, data = d)
 how_well <- broom::glance(straight)
 shape <- c(psych::skew(d$year), psych::kurtosi(d$year))
 
-
 # data.table, which changes a table in place
 library(data.table)
 fast <- fread("trials.csv")

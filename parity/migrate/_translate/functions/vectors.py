@@ -190,7 +190,9 @@ def _is_any_column(t: Translator, x: Py) -> bool:
 
 
 @translates("as.numeric", "as.double")
-def _as_numeric(t: Translator, x: Py) -> str | Py:
+def _as_numeric(t: Translator, x: Py | None = None) -> str | Py:
+    if x is None:
+        return "[]"
     if x.is_factor:
         return x.codes
     if x.is_text or (_is_any_column(t, x) and not x.is_logical and not x.has_names):
@@ -222,7 +224,9 @@ def _as_logical(t: Translator, x: Py) -> str | Py:
 
 
 @translates("as.character")
-def _as_character(t: Translator, x: Py) -> str | Py:
+def _as_character(t: Translator, x: Py | None = None) -> str | Py:
+    if x is None:
+        return "[]"
     x = x.simplest
     if _is_any_column(t, x):
         return f"base.as_character({x})"
