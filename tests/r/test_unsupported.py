@@ -34,7 +34,7 @@ ONLY_IN_R = {
     "negative error": rma(SIX[0], sei=[-0.1, *SIX[1][1:]]),
     "zeros and ones as subset": rma(*SIX, subset=[0, 1, 0, 1, 1, 0]),
     "raw data beside effects": rma(*SIX, ai=[1] * 6),
-    "argument of a function": fitted(DATA, "~ mean(dose, trim = 0.1) * dose"),
+    "argument of a function": fitted(DATA, "~ I(mean(dose, trim = 0.1) * dose)"),
     "merged levels": fitted(DATA, '~ factor(arm, labels = c("x", "x", "y"))'),
     "indexing": fitted(DATA, subset=unquoted("dose > dose[1]")),
     "method of a generic": call("leave1out", rma(*ONE_ZERO)),
