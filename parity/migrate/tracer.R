@@ -82,7 +82,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
   }
 
   note <- function(about, call, caller) {
-    if (length(calls) >= most_calls) halt("limit", "The script makes more than ", most_calls, " calls to migrate.")
+    if (length(calls) >= most_calls) halt("too_many", "it passes parity's limit of ", most_calls, " calls")
     place <- current_statement(caller)
     call[[1]] <- as.name(about$name)
     keys[length(calls) + 1] <<- call_key(call)
@@ -273,6 +273,18 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     list(error = list(message = message, package = if (inherits(e, "packageNotFoundError")) e$package))
   }
 
+  # A simulation that passes the limit is left behind whole, so that the rest of the script migrates.
+  forget_calls_after <- function(last) {
+    calls <<- utils::head(calls, last)
+    results <<- utils::head(results, last)
+    utils::clrhash(result_ids)
+    utils::maphash(equal_results, function(value, ids) {
+      ids <- ids[ids <= last]
+      if (length(ids)) utils::sethash(result_ids, value, max(ids))
+      utils::sethash(equal_results, value, if (length(ids)) ids)
+    })
+  }
+
   # Runs one statement, and says if its value was printed, and what else it gave.
   evaluate <- function(parsed, shows) {
     before <- length(calls)
@@ -312,7 +324,10 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     skipped <<- list()
     draws <<- annotates <<- FALSE
     if (is_installation(parsed[[1]])) parsed <- expression(install.packages())
-    outcome <- tryCatch(evaluate(parsed, shows), error = failure_of, exit = failure_of)
+    outcome <- tryCatch(evaluate(parsed, shows), error = failure_of, exit = failure_of, too_many = function(e) {
+      forget_calls_after(before$calls)
+      failure_of(e)
+    })
     lost <- Filter(function(output) output$saves || "computed" %in% output$origins, outcome$outputs)
     changes <- changes_since(before$variables)
     records[[length(records) + 1]] <<- c(about[c("source", "above", "after")], list(

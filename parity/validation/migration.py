@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import pandas as pd
+
 from parity._rsession.packages import PINS, TWINNED, Release, nearest_recorded
 from parity._rsession.values import to_python
 from parity.validation import register, stored
@@ -100,8 +102,10 @@ def sink(path: Path | None = None, *, append: bool = False) -> None:
 
 def run_script(path: str | Path) -> dict[str, Any]:
     """Run a migrated script. Returns its variables, and the result of each call that it made to a twin."""
+    # A script sets how pandas prints, which must not outlast it.
+    whole_tables = pd.option_context("display.max_columns", None, "display.max_rows", None)
     try:
-        with results_of_calls() as results:
+        with results_of_calls() as results, whole_tables:
             return runpy.run_path(str(path)) | results
     finally:
         while _SINKS:

@@ -224,7 +224,6 @@ def test_nothing_is_overwritten_without_force():
         (b"x <- 'caf\xe9'\n", "not UTF-8"),
         (b"# No code\n", "nothing to migrate"),
         (b"library(nosuchpackage)\n", "R lacks nosuchpackage"),
-        (b"repeat try(metafor::transf.ztor(1), TRUE)\n", "more than 10000 calls"),
     ],
 )
 def test_a_script_that_cannot_run_gets_one_clear_message(source, message):
@@ -233,6 +232,23 @@ def test_a_script_that_cannot_run_gets_one_clear_message(source, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert not list(Path("out").glob("*"))
+
+
+def test_a_simulation_past_the_limit_of_calls_is_left_behind_alone(monkeypatch):
+    monkeypatch.setattr("parity.migrate._trace.MOST_CALLS", 20)
+    source = (
+        "library(metafor); fit <- rma(yi, vi, data = d)\nrepeat try(last <- rma(yi, vi, data = d[-1, ]))\n"
+    )
+    migration = migrate(written(f"{STUDIES}{source}confint(fit)"), keep_going=True)
+    assert calls(migration) == [(2, "rma"), (4, "confint")]
+    assert_whole(migration)
+    assert [(lost.line, "limit of 20 calls" in lost.reason) for lost in migration.omissions] == [(3, True)]
+
+
+def test_a_script_leaves_the_options_of_pandas_as_they_were():
+    before = pd.get_option("display.max_rows")
+    run_script(written("import pandas as pd; pd.set_option('display.max_rows', None)", "analysis.py"))
+    assert pd.get_option("display.max_rows") == before
 
 
 def test_what_escalc_notes_about_its_effects_carries_over():
