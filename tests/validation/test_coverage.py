@@ -1,5 +1,6 @@
 """Nothing that R documents or that we export escapes the suite unnoticed."""
 
+from functools import cache
 from importlib import import_module
 
 import pytest
@@ -19,18 +20,16 @@ PLOTS = {"addpoly", "forest", "funnel", "plot", "regplot"}
 PLOTS |= {"baujat", "galbraith", "labbe", "llplot", "qqnorm", "radial", "bubble", "drapery"}
 CONTRACTS = [contract for package in package_names() for contract in contracts_of(package).values()]
 
-# The numeric components of a result that the \value section of its help page names.
-DOCUMENTED = r"""
-result <- local({ $1 })
-tag <- function(node) attr(node, "Rd_tag")
-parts <- function(node, name) Filter(function(part) identical(tag(part), name), node)
-pages <- Filter(function(page) any(unlist(parts(page, "\\alias")) %in% $3), tools::Rd_db($2))
-stopifnot(length(pages) > 0)
-items <- unlist(lapply(pages, function(page) lapply(parts(page, "\\value"), function(value)
-  lapply(parts(value, "\\item"), function(item) paste(unlist(item[[1]]), collapse = "")))))
-numeric <- names(Filter(function(part) is.numeric(unlist(part)), unclass(result)))
-as.list(intersect(numeric, unlist(strsplit(as.character(items), "[$, ]+"))))
+# For each help page of a package, its aliases, and the components that its \value section names.
+HELP_PAGES = r"""
+parts <- function(node, name) Filter(function(part) identical(attr(part, "Rd_tag"), name), node)
+lapply(unname(tools::Rd_db($1)), function(page) {
+  items <- unlist(lapply(parts(page, "\\value"), function(value)
+    lapply(parts(value, "\\item"), function(item) paste(unlist(item[[1]]), collapse = ""))))
+  list(as.list(unlist(parts(page, "\\alias"))), as.list(unlist(strsplit(as.character(items), "[$, ]+"))))
+})
 """
+NUMERIC = "as.list(names(Filter(function(part) is.numeric(unlist(part)), unclass(local({ $1 })))))"
 
 
 @pytest.mark.parametrize("package", TWINNED)
@@ -58,6 +57,10 @@ def test_every_exclusion_has_a_reason():
 
 @pytest.mark.live
 def test_every_documented_number_is_compared_or_excluded(r_session):
+    @cache
+    def ask(code, argument):
+        return decode(value_of(r_session.ask(to_r(Code(code, (argument,))))))
+
     escaped, checked = [], 0
     for contract in (
         contract for contract in CONTRACTS if contract.components and contract.package in TWINNED
@@ -65,14 +68,14 @@ def test_every_documented_number_is_compared_or_excluded(r_session):
         records = recordings.load(contract).records
         script = next(script_of(case) for case in cases_of(contract) if "value" in records[case.name])
         if not lacking(r_session, script):
-            aliases = [
+            aliases = {
                 name + suffix
                 for name in (contract.name, contract.generic or "")
                 for suffix in ("", ".rma", ".rma.uni")
-            ]
-            names = decode(
-                value_of(r_session.ask(to_r(Code(DOCUMENTED, (Code(script), contract.package, aliases)))))
-            )
+            }
+            pages = [items for named, items in ask(HELP_PAGES, contract.package) if aliases & set(named)]
+            assert pages
+            names = [name for name in ask(NUMERIC, Code(script)) if any(name in items for items in pages)]
             known = (*contract.components, *contract.excluded)
             escaped += [(contract.function, name) for name in names if not first_match(known, name)]
             checked += len(names)
