@@ -9,8 +9,8 @@ from enum import StrEnum
 from parity.migrate._calls import Made
 from parity.migrate._trace import Omission, Statement
 
-_NAMED_GLOBAL = re.compile(r"(?<== )globals\(\)\['(\w+)'\]")
-"""How a function reads the global variable that it goes on to hide."""
+_NAMED_GLOBAL = re.compile(r"(?<== )globals\(\)\['(\w+)'\]|'(\w+)' in globals\(\)")
+"""How a function reads the global variable that it goes on to hide, and how `exists` asks for one."""
 
 
 class Fate(StrEnum):
@@ -54,16 +54,12 @@ class Passage:
     @property
     def gives_results(self) -> bool:
         has_calls = any(made.outcome for made in self.calls)
-        return bool(self.code) and (
-            has_calls
-            or self.statement.has_results
-            or self.statement.annotates
-            or "base.set_" in self.code[-1]
-        )
+        shows = self.statement.has_results or bool(self.statement.annotations)
+        return bool(self.code) and (has_calls or shows or "base.set_" in self.code[-1])
 
     @property
     def loses_a_figure(self) -> bool:
-        return self.statement.draws or (self.statement.annotates and self.fate is not Fate.TRANSLATED)
+        return self.statement.draws or (bool(self.statement.annotations) and self.fate is not Fate.TRANSLATED)
 
     def leave_out(self, reason: str) -> None:
         self.code, self.bindings, self.frozen = [], {}, []
@@ -79,7 +75,7 @@ def variables_in(lines: Sequence[str]) -> tuple[set[str], set[str], set[str]]:
     """The global variables that code reads, those that it may change, and those that it surely replaces."""
     code = "\n".join(lines)
     tree = ast.parse(_NAMED_GLOBAL.sub("None", code))
-    reads, changes, replaces = set(_NAMED_GLOBAL.findall(code)), set[str](), set[str]()
+    reads, changes, replaces = set(map("".join, _NAMED_GLOBAL.findall(code))), set[str](), set[str]()
     for statement in tree.body:
         nodes = list(ast.walk(statement))
         names = [node for node in nodes if isinstance(node, ast.Name)]

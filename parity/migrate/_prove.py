@@ -49,7 +49,7 @@ def _comments(statement: Statement, syntax: Node | str) -> list[str]:
     """The comments and blank lines above a statement, and the comments within it."""
     lines = (line.strip() for line in statement.above if not line.startswith("#|"))  # A chunk's options.
     above = [line and statements.comment_of(Node("comment", line)) for line in lines]
-    within = () if isinstance(syntax, str) else syntax.parts
+    within = () if isinstance(syntax, str) or any(map(statements.is_ggplot, syntax.parts)) else syntax.parts
     return above + [statements.comment_of(node) for node in within if node.kind == "comment"]
 
 
@@ -124,6 +124,7 @@ class Prover:
     def _carry(self, passage: Passage, syntax: Node | str) -> None:
         statement = passage.statement
         self.script.calls, self.script.frozen, self.script.target = self._outcomes[statement.calls], [], ""
+        self.script.annotations = statement.annotations
         plots = [outcome for outcome in self.script.calls if outcome.traced.name in PLOTS]
         if plots or statement.draws:
             self.script.has_plot = any(outcome.step for outcome in plots)
@@ -199,6 +200,7 @@ class Prover:
                 self._translate(passage, node)
                 break
             except Exception as error:
+                _LOG.debug("Line %d, an attempt: %s", passage.statement.line, error)
                 STREAM.state, script.frozen = stream, []
                 self.variables.update(variables)
                 for function in untranslated:

@@ -235,6 +235,8 @@ class Planner:
         except TypeError:
             pass
         else:
+            if isinstance(plain, str) and blank.name in ("slab", "studlab"):  # Not the name of a column.
+                plain = [plain]
             if "symbol" not in about or not isinstance(value, np.ndarray):
                 return blank._replace(source=literal(plain), expression=plain, frozen=about.get("written"))
         definition = self.data(about["value"], about.get("symbol") or blank.name or "values")

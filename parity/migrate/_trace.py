@@ -143,8 +143,8 @@ class Statement(NamedTuple):
     """Whether it makes a plot that no twin draws."""
     state: int | None
     """Among the values that R kept, the random state before it, if it draws random numbers."""
-    annotates: bool
-    """Whether it adds text or lines to a twin's plot."""
+    annotations: Sequence[Mapping[str, Any]]
+    """The text and lines that it adds to a twin's plot. For text, the numbers of its `x` and its `y`."""
     skipped: Sequence[str]
     """What R was kept from doing, such as installing a package."""
     results: Sequence[Sequence[Any]]
@@ -232,8 +232,10 @@ def _drop_unused_columns(trace: Trace) -> None:
     named: dict[int, list[str]] = {}
     # An analysis of the package meta keeps its data, in which later calls find columns too.
     of_analyses = [text for call in trace.calls if call.package == "meta" for text in _texts(trace, call)]
+    of_results = [each.source for each in trace.statements if re.search(r"\$data\b", each.source)]
     for call in trace.calls:
         texts = of_analyses if call.package == "meta" else _texts(trace, call)
+        texts = texts and [*texts, *of_results]  # A script may take a column from a result's `data`.
         for about in (about for about in call.arguments if "value" in about):
             is_looked_up = about["label"] == "data" and call.name not in _RETURN_EVERY_COLUMN
             named.setdefault(about["value"], []).extend(texts if is_looked_up and texts else ["."])

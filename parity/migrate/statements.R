@@ -4,7 +4,7 @@ kept <- list()
 printed <- list()
 
 figures <- c("gg", "trellis", "grob", "recordedplot", "plotly", "pheatmap", "ggExtraPlot") # Their classes.
-annotates <- FALSE
+annotations <- list()
 skipped <- list()
 is_twins_plot <- FALSE
 last_tabled <- NULL
@@ -72,6 +72,12 @@ note_printed <- function(x) {
   if (!is.null(x) && !is.function(x) && !inherits(x, figures)) printed[[length(printed) + 1]] <<- keep(x)
 }
 
+note_text <- function(x, y = NULL, labels = NULL, ...) {
+  note_printed(plain_label(if (is.call(labels)) labels else as.list(labels)))
+  place <- Filter(is.numeric, list(x = x, y = y))
+  annotations[[length(annotations) + 1]] <<- c(lapply(place, function(at) as.list(unname(at))), is_line = FALSE)
+}
+
 # The summary of a frame is a table of text. It stands for the numbers that it rounds.
 watch_summary <- function() {
   registerS3method("summary", "data.frame", envir = baseenv(), function(object, ...) {
@@ -109,12 +115,11 @@ stand_ins <- list(
     found
   },
   text = function(x, ...) {
-    if (is_twins_plot) note_printed(plain_label((function(y = NULL, labels = NULL, ...) as.list(labels))(...)))
-    annotates <<- annotates || is_twins_plot
+    if (is_twins_plot) note_text(x, ...)
     graphics::text(x, ...)
   },
   abline = function(...) {
-    annotates <<- annotates || is_twins_plot
+    if (is_twins_plot) annotations[[length(annotations) + 1]] <<- list(is_line = TRUE)
     graphics::abline(...)
   },
   cat = function(..., file = "", sep = " ", fill = FALSE, labels = NULL, append = FALSE) {

@@ -292,7 +292,8 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     outcome <- withCallingHandlers(withVisible(eval(parsed, globalenv())), warning = name_missing_file)
     value <- outcome$value
     is_update <- inherits(value, "data.table") && !data.table::shouldPrint(value)
-    if (is_shown <- shows && outcome$visible && !is.null(value) && !is_update) show(value)
+    is_device <- identical(value, grDevices::dev.cur()) # What a function gives that ends in `dev.off()`.
+    if (is_shown <- shows && outcome$visible && !is.null(value) && !is_update && !is_device) show(value)
     made <- seq_along(calls)[seq_along(calls) > before]
     names(made) <- keys[made]
     has_numbers <- is_shown && !is.function(value) && !inherits(value, figures) &&
@@ -321,8 +322,8 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     }
     before <- list(calls = length(calls), variables = variables_now(), state = globalenv()$.Random.seed)
     printed <<- list()
-    skipped <<- list()
-    draws <<- annotates <<- FALSE
+    skipped <<- annotations <<- list()
+    draws <<- FALSE
     if (is_installation(parsed[[1]])) parsed <- expression(install.packages())
     outcome <- tryCatch(evaluate(parsed, shows), error = failure_of, exit = failure_of, too_many = function(e) {
       forget_calls_after(before$calls)
@@ -332,7 +333,7 @@ function(path, code, chunks, arguments, twins, encoding, keep_going, loaded) {
     changes <- changes_since(before$variables)
     records[[length(records) + 1]] <<- c(about[c("source", "above", "after")], list(
       line = statement[1], folder = getwd(), calls = list(before$calls, length(calls)), printed = printed, draws = draws,
-      state = if (!identical(before$state, globalenv()$.Random.seed)) keep(before$state), annotates = annotates,
+      state = if (!identical(before$state, globalenv()$.Random.seed)) keep(before$state), annotations = annotations,
       skipped = unique(skipped),
       changes = changes, is_shown = isTRUE(outcome$is_shown), error = outcome$error,
       results = results_in(outcome$outputs), lost = lapply(lost, `[`, c("line", "source", "saves"))))

@@ -42,6 +42,7 @@ library(splines)
 rma(effect, sei = se, mods = ~ ns(dose, 2) + I(year %% 3), data = d)
 res$slab <- d$author
 forest(res, ilab = cbind(n1, n2))
+print(m$data$region)
 m$studlab <- toupper(m$studlab)
 m$TE <- round(m$TE, 1)
 forest(m)
@@ -74,7 +75,7 @@ def test_each_call_gets_the_method_that_r_ran(tmp_path, monkeypatch):
         '"Xdose":X.to_numpy()[:,0]',
         'mods="~ns(dose,2)+I(year_term)"',
         'res=base.modifyList(res,{"slab":d["author"]})',
-        '"n1":res["data"]["n1"]',
+        'ilab=res["data"][["n1","n2"]]',
         'm=base.modifyList(m,{"TE":base.round(m["TE"],1)})meta.forest(m)',
     ):
         assert call in written

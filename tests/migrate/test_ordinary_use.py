@@ -1,5 +1,6 @@
 """Scripts as people write them: each gives R's numbers, or names what it leaves behind."""
 
+import re
 import runpy
 import shutil
 import subprocess
@@ -281,3 +282,23 @@ def test_r2_is_explained_where_the_tightest_fit_without_moderators_does_not_conv
         0,
     )
     assert "R's solver tolerance" in output
+
+
+def test_text_goes_with_its_own_plot():
+    plots = (
+        "{ forest(rma(yi, vi, data = d)); text(0, 0, 'kept')\n plot(d$age); text(1, 30, 'lost'); cat('end') }"
+    )
+    migrated(written(STUDIES + plots), 0)
+    source = Path("out/analysis.py").read_text(encoding="utf-8")
+    assert re.findall(r"graphics\.text.*", source) == ['graphics.text(0, 0, "kept")']
+
+
+def test_the_script_keeps_the_authors_keywords_and_nothing_of_its_set_up():
+    source = """
+    for (package in c("metafor")) library(package, character.only = TRUE)
+    fit <- rma(yi = yi, vi, data = d)
+    if (exists("fit")) print(fit$k)
+    """
+    output, _ = migrated(written(STUDIES + source), 0)
+    assert "Frozen" not in output
+    assert 'metafor.rma(yi="yi", vi="vi", data=d)' in Path("out/analysis.py").read_text(encoding="utf-8")

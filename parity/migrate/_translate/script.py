@@ -1,6 +1,6 @@
 """What the translations of a script's statements share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,6 +67,8 @@ class ScriptState:
     """The files to which Python saves proved values in a form of its own, unlike R's."""
     has_plot: bool = False
     """Whether the current plot is one that Python draws."""
+    annotations: Sequence[Mapping[str, Any]] = ()
+    """What the statement added to a twin's plot in R."""
     calls: Sequence["Outcome"] = ()
     """The statement's calls to twins."""
     frozen: list[str] = field(default_factory=list)

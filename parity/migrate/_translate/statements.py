@@ -39,6 +39,13 @@ def comment_of(node: Node) -> str:
     return comment(node.value.lstrip("#'").strip())
 
 
+def is_ggplot(node: Node) -> bool:
+    """Whether a statement builds such a plot. The comments on its layers are left out with it."""
+    if _is_assignment(node):
+        return is_ggplot(node.parts[1])
+    return node.is_operator("+") and any(part.is_call("ggplot") for part in node.walk())
+
+
 def block(t: Translator, node: Node, use: Use = "drop") -> list[str]:
     """A statement, or those of a block. Those that are not needed are left out."""
     parts = node.parts if node.is_call("{") else (node,)
@@ -46,7 +53,8 @@ def block(t: Translator, node: Node, use: Use = "drop") -> list[str]:
     pieces = []
     for index, part in enumerate(parts):
         if part.kind == "comment":
-            pieces.append([comment_of(part)])
+            if not is_ggplot(next((later for later in parts[index:] if later.kind != "comment"), part)):
+                pieces.append([comment_of(part)])
         elif function := defined_by(t, part):
             pieces.append(function.lines)  # Its first call fills them in.
         else:

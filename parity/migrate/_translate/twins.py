@@ -15,7 +15,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from parity.errors import InputError, UnsupportedError
-from parity.migrate._steps import Step, StepArgument
+from parity.migrate._steps import PLOTS, Step, StepArgument
 from parity.migrate._trace import twin_names
 from parity.migrate._translate import conditions, definitions
 from parity.migrate._translate.expressions import Py
@@ -189,12 +189,12 @@ def _argument(t: Translator, label: str, node: Node, data: Py | None, given: dic
         if node.kind == "name":
             return t.constant(node.value)
         t = t.within(data)
-    elif node.kind != "name" and _columns(t, own := _data_of_model(t, label, given), node) and own:
-        t = t.within(own)
     elif label in _IN_MODELS_DATA and node.kind == "name" and not t.scope.has(t.script.variable(node.value)):
         return (
             t.translate(node) if t.is_column(node.value) or node.value in t.known else t.constant(node.value)
         )
+    elif _columns(t, own := _data_of_model(t, label, given), node) and own:
+        t = t.within(own)
     if label in _CONDITIONS and node.kind == "operator" and node.value not in ("-", ":"):
         names = [part.value for part in node.walk() if part.kind == "name"]
         is_unknown = not any(
@@ -271,6 +271,7 @@ def _arguments(t: Translator, twin: Twin, given: dict[str, Node]) -> Iterator[tu
 def call(t: Translator, node: Node, twin: Twin) -> Py:
     if twin.package == "base":
         return models.method(t, twin.name, node)
+    t.script.has_plot |= twin.name in PLOTS
     passes_dots = DOTS in node.parts
     node = with_dots(node, [])
     function = f"{twin.package}.{twin.name.replace('.', '_')}"
@@ -278,6 +279,8 @@ def call(t: Translator, node: Node, twin: Twin) -> Py:
     if twin.step and given is not None:
         order = [argument.name or f"{index}" for index, argument in enumerate(twin.step.arguments)]
         by_position = [name for name, run in zip(order, twin.step.arguments, strict=True) if run.positional]
+        if order and node.labels.count(order[0]) and not (twin.step.traced.dispatched or twin.step.draws):
+            by_position = [name for name in by_position if name.isdigit()]  # As the author named the first.
     else:
         module = import_module(f"parity.r.{twin.package}")
         parameters = inspect.signature(getattr(module, twin.name.replace(".", "_"))).parameters
@@ -286,7 +289,8 @@ def call(t: Translator, node: Node, twin: Twin) -> Py:
         given |= {label or f"{index}": part for index, (label, part) in enumerate(left)}
         by_position = order[: next((i for i, label in enumerate(node.labels) if label), len(node.parts)) or 1]
         twin = twin._replace(step=None)
-    given = {name: given[name] for name in (*by_position, *given) if name in given}
+    as_written = [name for part in node.parts for name in given if given[name] is part]
+    given = {name: given[name] for name in (*by_position, *as_written, *given) if name in given}
     arguments = [("" if name in by_position else name, x) for name, x in _arguments(t, twin, given)]
     source = call_source(function, arguments)
     return t.py(f"{source[:-1]}, **{t.translate(DOTS)})" if passes_dots else source)

@@ -36,8 +36,9 @@ class HypothesisTest(BaseResult):
         numbers = {
             name: np.ravel(x) for name, x in self.items() if name not in ("method", "alternative", "expected")
         }
-        lines = (f"{name}: {' '.join(f'{x:.5g}' for x in values)}" for name, values in numbers.items())
-        return "\n".join([self["method"], *lines])
+        lines = (f"{name}: {' '.join(f'{x:.7g}' for x in values)}" for name, values in numbers.items())
+        side = [f"alternative: {self['alternative']}"] if "alternative" in self else []
+        return "\n".join([self["method"], *lines, *side])
 
 
 def whole_name(alternative: Alternative) -> Alternative:

@@ -75,7 +75,7 @@ class Printable(RList):
 
     def _edited(self, changes: dict[str, Any]) -> Self:
         changes = {
-            name: np.asarray(value) if isinstance(self.get(name), np.ndarray) else value
+            name: np.atleast_1d(value) if isinstance(self.get(name), np.ndarray) else value
             for name, value in changes.items()
         }
         for name, value in changes.items():

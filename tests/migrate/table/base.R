@@ -68,4 +68,17 @@ table_of_fits <- do.call(rbind, lapply(names(fits), function(name) row_of(fits[[
 forest(fit, xlim = c(-9, 4), ilab = dat$n1, ilab.xpos = -5, header = FALSE,
        mlab = bquote(paste("Pooled, ", I^2, " = ", .(round(fit$I2, 1)), "%")))
 text(c(-9, -5), fit$k + 2, c("Trial", "Size"), font = 2, cex = 0.8)
+text(-9, -2, bquote(paste("Test: ", Q[E], " = ", .(formatC(fit$QE, digits = 2, format = "f")))), pos = 4)
+text(par("usr")[2], -2, expression(tau^2), pos = 2)
 abline(v = coef(fit), lty = "dashed")
+alone <- rma(yi, vi, data = dat[1, ])
+forest(alone, slab = (arm))
+draw <- function(rows, method) {
+  match.arg(method, choices = c("DL", "EE"))
+  part <- rma(yi, vi, data = dat[rows, ], method = method)
+  pdf(NULL)
+  forest(part, ilab = n1, ilab.xpos = -5)
+  forest(part, ilab = cbind(e1, n1), ilab.xpos = c(-6, -5), slab = part$data$Study.name)
+  dev.off()
+}
+draw(1:4, "DL")

@@ -128,6 +128,7 @@ fast <- fread("trials.csv")
 fast[, risk := e1 / n1]
 fast[year > 1995, late := 1]
 fast[, share := n1 / sum(n1), by = arm]
+fast[, arm_number := .GRP, by = arm]
 by_arm <- fast[n1 > 200, .(risk = mean(risk), .N), by = .(arm)]
 events_in_a <- fast[arm == "a", sum(e1)]
 by_size <- fast[order(-n1), .(arm, n1)]

@@ -22,10 +22,20 @@ def _looks(t: Translator, looks: Dots, known: tuple[str, ...]) -> str:
     return keywords(**found)
 
 
+def _place(t: Translator, axis: str, node: Node) -> Py:
+    """One that depends on R's own layout, such as `par("usr")[1]`, is written as the number that it was."""
+    try:
+        return t.translate(node)
+    except UnsupportedError:
+        if len(t.script.annotations) != 1 or not (place := t.script.annotations[0].get(axis)):
+            raise
+        return t.constant([round(at, 3) for at in place] if len(place) > 1 else round(place[0], 3))
+
+
 @translates("text")
 def _text(t: Translator, x: Node, y: Node, labels: Node, looks: Dots) -> str:
     options = _looks(t, looks, ("pos", "font", "col"))
-    return f"graphics.text({t.translate(x)}, {t.translate(y)}, {t.translate(labels)}{options})"
+    return f"graphics.text({_place(t, 'x', x)}, {_place(t, 'y', y)}, {t.translate(labels)}{options})"
 
 
 @translates("abline")

@@ -41,6 +41,8 @@ def _cbind(t: Translator, columns: Dots) -> Py:
     parts = _of_one_type(t, columns)
     if any(_is_frame(x) for _, x in parts):
         return frame_of(t, columns, "")
+    if t.frame and all(x.source == t.py(f"{t.frame}[{name!r}]").source for name, x in parts):
+        return t.py(f"{t.frame}[{[name for name, _ in parts]!r}]", is_matrix=True)
     if parts[0][1].value is None or not parts[0][1].size:  # A matrix that grows from nothing.
         first, rest = parts[0][1], ", ".join(str(x) for _, x in parts[1:])
         return t.py(

@@ -8,7 +8,7 @@ from parity.migrate._translate.table import Dots, arguments_of, call_of, matched
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import EMPTY, Node, parse
 
-_SYMBOLS = {".N": parse("n()")}
+_SYMBOLS = {".N": parse("n()"), ".GRP": parse("cur_group_id()")}
 _MISSING = parse("NA")
 
 

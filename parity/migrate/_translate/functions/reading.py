@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from parity.errors import UnsupportedError
-from parity.migrate._translate.expressions import Py
+from parity.migrate._translate.expressions import Py, tidy
 from parity.migrate._translate.functions import selecting
 from parity.migrate._translate.functions.frames import renamed, with_factors
 from parity.migrate._translate.functions.grouping import keyword_argument
@@ -401,7 +401,7 @@ def load(t: Translator, file: Py) -> list[str]:
         lines.append(t.run(f"{t.script.spare('loaded')} = {whole.source}"))
         whole = t.py(t.script.spare("loaded"))
     sources = {str(name): t.py(f"{whole}[{str(name)!r}]") for name in whole.value}
-    return lines + [t.run(f"{t.script.variable(name)} = {_from_r(x)}") for name, x in sources.items()]
+    return lines + [t.run(f"{t.script.variable(name)} = {tidy(_from_r(x))}") for name, x in sources.items()]
 
 
 @translates("read_sav", "read_spss")

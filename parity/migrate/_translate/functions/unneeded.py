@@ -13,11 +13,11 @@ _REASONS = {
         Sys.setenv Sys.sleep .libPaths registerDoParallel txtProgressBar setTxtProgressBar windowsFonts""",
     "It only looks at the data.": "str glimpse View view class typeof ls skim",
     "It belongs to a plot that no twin draws.": """
-        ggplot qplot ggsave ggarrange grid.arrange plot_grid theme plot hist barplot boxplot pairs qqnorm
+        ggplot qplot ggsave ggarrange grid.arrange plot_grid theme
         qqline xyplot par layout png pdf jpeg tiff svg bmp postscript cairo_pdf dev.off dev.new dev.copy
-        dev.print graphics.off plot.new points lines segments arrows rect polygon axis box grid legend title
-        mtext grid.text grid.lines grid.rect grid.segments grid.draw grid.newpage curve matplot pie stripchart
-        dotchart mosaicplot image contour rug symbols x11 X11 windows quartz dev.flush
+        dev.print graphics.off points lines segments arrows rect polygon axis box grid legend title
+        mtext grid.text grid.lines grid.rect grid.segments grid.draw grid.newpage curve
+        contour rug symbols x11 X11 windows quartz dev.flush
         ggplotly include_graphics corrplot ggplotGrob arrangeGrob""",
 }
 
@@ -30,6 +30,14 @@ def _unneeded(reason: str) -> None:
 
 for _reason in _REASONS:
     _unneeded(_reason)
+
+
+@translates("plot", "plot.new", "hist", "barplot", "boxplot", "pairs", "qqnorm", "matplot", "pie")
+@translates("stripchart", "dotchart", "mosaicplot", "image")
+def _new_plot(t: Translator, arguments: Dots) -> str:
+    """The annotations that follow belong to it, and no longer to a twin's plot."""
+    t.script.has_plot = False
+    raise NotNeededError("It belongs to a plot that no twin draws.")
 
 
 @translates("on.exit")

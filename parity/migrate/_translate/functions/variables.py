@@ -4,6 +4,7 @@ from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.table import translates
 from parity.migrate._translate.translator import Translator
+from parity.r._internal import Node
 
 
 def _in_python(t: Translator, name: Py) -> str:
@@ -33,7 +34,7 @@ def _exists(t: Translator, x: Py) -> str:
 
 
 @translates("match.arg")
-def _chosen(t: Translator, arg: Py) -> Py:
+def _chosen(t: Translator, arg: Py, choices: Node | None = None, several_ok: bool = False) -> Py:
     """The function's definition has made the first choice its default."""
     return arg
 
