@@ -121,6 +121,7 @@ def test_only_the_worker_imports_rpy2():
         ("parity.testing", ["numpy"]),
         ("parity.agreement, parity.meta", ["pandas", "matplotlib", "scipy.stats"]),
         ("parity.r.metafor, parity.r.irr", ["matplotlib"]),
+        ("parity.r.base, parity.r.psych, parity.validation.migration", ["scipy.stats"]),
     ],
 )
 def test_heavy_libraries_load_only_when_used(module, heavy):

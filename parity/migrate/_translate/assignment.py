@@ -142,8 +142,9 @@ def _fitted(old: Py, new: Py) -> tuple[Py, Py]:
 
 def _in_vector(whole: Py, pick: Subscript, place: str, new: Py) -> list[str]:
     """Only a Series grows as R's vectors do, and takes names."""
-    is_new = pick.is_single and pick.kind == "positions" and whole.to(pick.source).value >= whole.size
-    is_plain = pick.is_single and pick.kind == "positions" and not is_new
+    is_one = pick.is_single and pick.kind == "positions"
+    is_new = is_one and (whole.is_scalar or whole.to(pick.source).value >= whole.size)
+    is_plain = is_one and not is_new
     needs_series = is_new or pick.kind == "names" or (isinstance(whole.value, list) and not is_plain)
     old, new = _fitted(whole.series if needs_series or whole.is_scalar else whole, new)
     lines = [f"{whole.source} = {old}"] if old.source != whole.source else []

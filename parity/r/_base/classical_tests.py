@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.messages import Argument
 from parity._core.types import ColumnLike, Floats
@@ -72,9 +72,11 @@ def t_test(
     if not np.ptp(first) and (second is None or not np.ptp(second)):
         raise InputError("The values do not vary, so their mean has no standard error.")
     if second is None:
-        found = stats.ttest_1samp(first - mu, 0, alternative=scipy_side(alternative))
+        found = scipy.stats.ttest_1samp(first - mu, 0, alternative=scipy_side(alternative))
     else:
-        found = stats.ttest_ind(first - mu, second, equal_var=var_equal, alternative=scipy_side(alternative))
+        found = scipy.stats.ttest_ind(
+            first - mu, second, equal_var=var_equal, alternative=scipy_side(alternative)
+        )
     of_two = "Two Sample" if var_equal else "Welch Two Sample"
     return HypothesisTest(
         f"{'Paired' if paired else 'One Sample' if second is None else of_two} t-test",
@@ -113,7 +115,7 @@ def wilcox_test(
     is_exact = (is_small if exact is None else exact) and pd.Index(ranked).is_unique
     method: Any = "exact" if is_exact else "asymptotic"
     if second is not None:
-        found = stats.mannwhitneyu(first, second, correct, side, method=method)
+        found = scipy.stats.mannwhitneyu(first, second, correct, side, method=method)
         return HypothesisTest("Wilcoxon rank sum test", statistic=found.statistic, p_value=found.pvalue)
     first = first[first != 0]
     if not first.size:  # The statistic has no variance, and only a one-sided correction moves it from 0.
@@ -121,8 +123,8 @@ def wilcox_test(
         return HypothesisTest("Wilcoxon signed rank test", statistic=0.0, p_value=p_value)
     return HypothesisTest(
         "Wilcoxon signed rank test",
-        statistic=stats.rankdata(abs(first))[first > 0].sum(),
-        p_value=stats.wilcoxon(first, correction=correct, alternative=side, method=method).pvalue,
+        statistic=scipy.stats.rankdata(abs(first))[first > 0].sum(),
+        p_value=scipy.stats.wilcoxon(first, correction=correct, alternative=side, method=method).pvalue,
     )
 
 
@@ -138,7 +140,7 @@ def kruskal_test(
     samples = by_formula(x, data) if formulas.is_formula(x) else by_group(x, g)
     if len(samples) < 2:
         raise InputError("kruskal_test() needs values in two groups or more.")
-    statistic, p_value = stats.kruskal(*samples)
+    statistic, p_value = scipy.stats.kruskal(*samples)
     return HypothesisTest(
         "Kruskal-Wallis rank sum test", statistic=statistic, parameter=len(samples) - 1, p_value=p_value
     )
@@ -154,5 +156,5 @@ def shapiro_test(x: ColumnLike) -> HypothesisTest:
     values = present(x)
     if not (3 <= len(values) <= 5000 and np.ptp(values)):
         raise InputError(Argument("x"), " needs 3 to 5,000 values, and they must vary.")
-    found = stats.shapiro(values)
+    found = scipy.stats.shapiro(values)
     return HypothesisTest("Shapiro-Wilk normality test", statistic=found.statistic, p_value=found.pvalue)

@@ -5,7 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special, stats
+import scipy
+from scipy import linalg, special
 
 from parity._core.messages import Argument
 from parity._core.types import ColumnLike, Floats
@@ -33,8 +34,8 @@ class Link(NamedTuple):
 _LINKS = {
     "identity": Link(np.positive, np.positive, np.ones_like),
     "log": Link(np.log, np.exp, np.exp),
-    "logit": Link(special.logit, special.expit, stats.logistic.pdf),
-    "probit": Link(special.ndtri, special.ndtr, stats.norm.pdf),
+    "logit": Link(special.logit, special.expit, lambda eta: special.expit(eta) * special.expit(-eta)),
+    "probit": Link(special.ndtri, special.ndtr, lambda eta: np.exp(-(eta**2) / 2) / np.sqrt(2 * np.pi)),
 }
 _LINKS_OF = {"gaussian": ("identity",), "binomial": ("logit", "probit"), "poisson": ("log",)}
 
@@ -72,10 +73,10 @@ def _deviances(kind: str, y: Floats, mu: Any, w: Floats) -> Any:
 def _aic(family: Family, y: Floats, mu: Floats, w: Floats, p: int) -> float:
     if family == "gaussian":
         sd = np.sqrt(np.mean(w * (y - mu) ** 2) / w)
-        return float(2 * (p + 1) - 2 * np.sum(stats.norm.logpdf(y, mu, sd)))
+        return float(2 * (p + 1) - 2 * np.sum(scipy.stats.norm.logpdf(y, mu, sd)))
     if family == "binomial":
-        return float(2 * p - 2 * np.sum(stats.binom.logpmf(np.round(w * y), np.round(w), mu)))
-    return float(2 * p - 2 * np.sum(w * stats.poisson.logpmf(y, mu))) if family == "poisson" else np.nan
+        return float(2 * p - 2 * np.sum(scipy.stats.binom.logpmf(np.round(w * y), np.round(w), mu)))
+    return float(2 * p - 2 * np.sum(w * scipy.stats.poisson.logpmf(y, mu))) if family == "poisson" else np.nan
 
 
 def _outcomes(formula: str, data: pd.DataFrame, kind: str, weights: Any) -> tuple[Floats, Floats]:
@@ -160,7 +161,7 @@ def glm(
     table = pd.DataFrame(
         {"Estimate": coefficients, "Std. Error": errors, f"{letter} value": estimates / errors}
     )
-    table[f"Pr(>|{letter}|)"] = 2 * stats.t.sf(abs(estimates / errors), n - p if is_scaled else np.inf)
+    table[f"Pr(>|{letter}|)"] = 2 * scipy.stats.t.sf(abs(estimates / errors), n - p if is_scaled else np.inf)
     tests: Mapping[str, Any] = {"coefficients": table, "dispersion": dispersion, **fit}
 
     parts = {

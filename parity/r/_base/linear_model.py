@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, stats
+import scipy
+from scipy import linalg
 
 from parity._core.messages import Argument
 from parity._core.types import ColumnLike, Floats
@@ -48,9 +49,8 @@ class LinearModelSummary(BaseResult):
         ]
         if "fstatistic" in self:
             f, *df = self["fstatistic"]
-            lines.append(
-                f"F = {f:.4g} on {df[0]:g} and {df[1]:g} degrees of freedom, p = {stats.f.sf(f, *df):.4g}"
-            )
+            p = scipy.stats.f.sf(f, *df)
+            lines.append(f"F = {f:.4g} on {df[0]:g} and {df[1]:g} degrees of freedom, p = {p:.4g}")
         return "\n".join(lines)
 
 
@@ -100,7 +100,7 @@ def lm(formula: str, data: pd.DataFrame, *, weights: ColumnLike | None = None) -
     variance = np.sum(w * (y - fitted) ** 2) / (n - p)
     errors = np.sqrt(variance * np.sum(inverse**2, axis=1))
     table = pd.DataFrame({"Estimate": coefficients, "Std. Error": errors, "t value": coefficients / errors})
-    table["Pr(>|t|)"] = 2 * stats.t.sf(table["t value"].abs(), n - p)
+    table["Pr(>|t|)"] = 2 * scipy.stats.t.sf(table["t value"].abs(), n - p)
 
     slopes = p - intercept
     explained = np.sum(w * (fitted - np.average(fitted, weights=w) * intercept) ** 2)

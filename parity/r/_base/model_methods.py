@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.messages import Argument
 from parity.errors import InputError, UnsupportedError
@@ -17,7 +17,7 @@ from parity.r._objects.twin import match_arg, twin
 
 def _limits(object: LinearModel, level: float, df: float) -> pd.DataFrame:
     table, tails = object.native["coefficients"], np.array([1 - level, 1 + level]) / 2
-    limits = [table["Estimate"] + t * table["Std. Error"] for t in stats.t.ppf(tails, df)]
+    limits = [table["Estimate"] + t * table["Std. Error"] for t in scipy.stats.t.ppf(tails, df)]
     return pd.concat(limits, axis=1, keys=[f"{percent.strip()} %" for percent in r_format(100 * tails)])
 
 
@@ -116,5 +116,5 @@ def predict(
     variances = (x @ fit.covariance * x).sum(axis=1) + object.native["sigma"] ** 2 * (
         interval == "prediction"
     )
-    half = stats.t.ppf((1 + level) / 2, object["df.residual"]) * np.sqrt(variances)
+    half = scipy.stats.t.ppf((1 + level) / 2, object["df.residual"]) * np.sqrt(variances)
     return pd.DataFrame({"fit": values, "lwr": values - half, "upr": values + half})

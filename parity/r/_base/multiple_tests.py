@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.types import ColumnLike
 from parity.r._objects.twin import match_arg, twin
@@ -32,6 +32,6 @@ def p_adjust(p: ColumnLike, method: Method = "holm") -> Any:
     elif chosen == "bonferroni":
         rising = rising * count
     elif chosen != "none":
-        rising = stats.false_discovery_control(rising, method="by" if chosen == "BY" else "bh")
+        rising = scipy.stats.false_discovery_control(rising, method="by" if chosen == "BY" else "bh")
     values[order] = np.minimum(rising, 1)
     return pd.Series(values, p.index) if isinstance(p, pd.Series) else values

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.polynomial.polynomial import polyval2d
-from scipy import stats
 
 from parity._core.types import ColumnLike, Floats
 from parity.r._base.hypothesis_test import Alternative, HypothesisTest, pairs, require, scipy_side, whole_name
@@ -31,12 +31,12 @@ def _rho_reaches(squares: int, n: int) -> float:
         return float(np.mean(np.sum((orders - np.arange(n)) ** 2, axis=1) <= squares))
     z = (6 * (squares + 1) / (n**3 - n) - 1) * np.sqrt(n - 1)
     correction = z / n * polyval2d(z**2, 1 / n, _SERIES) * np.exp(-(z**2) / 2)
-    return float(np.clip(stats.norm.cdf(z) - correction, 0, 1))
+    return float(np.clip(scipy.stats.norm.cdf(z) - correction, 0, 1))
 
 
 def _spearman(first: Floats, second: Floats, side: Any, is_exact: bool) -> HypothesisTest:
     n = len(first)
-    rho, p_value = map(float, stats.spearmanr(first, second, alternative=side))
+    rho, p_value = map(float, scipy.stats.spearmanr(first, second, alternative=side))
     squares = (n**3 - n) * (1 - rho) / 6
     if is_exact and n <= _MOST_BY_SERIES:
         above, below = (_rho_reaches(round(s), n) for s in (squares, (n**3 - n) / 3 - squares))
@@ -48,12 +48,12 @@ def _kendall(first: Floats, second: Floats, side: Any, is_exact: bool) -> Hypoth
     """The statistic counts the concordant pairs if the test is exact, and is otherwise z."""
     n = len(first)
     method: Any = "exact" if is_exact else "asymptotic"
-    tau, p_value = stats.kendalltau(first, second, method=method, alternative=side)
+    tau, p_value = scipy.stats.kendalltau(first, second, method=method, alternative=side)
     if is_exact:
         statistic = round((tau + 1) * n * (n - 1) / 4)
     else:
-        statistic = np.sign(tau) * stats.norm.isf(
-            stats.kendalltau(first, second, method="asymptotic").pvalue / 2
+        statistic = np.sign(tau) * scipy.stats.norm.isf(
+            scipy.stats.kendalltau(first, second, method="asymptotic").pvalue / 2
         )
     return HypothesisTest("Kendall's tau", statistic=statistic, p_value=p_value, estimate=float(tau))
 
@@ -81,7 +81,7 @@ def cor_test(
         return _spearman(first, second, side, may_be_exact)
     if method == "kendall":
         return _kendall(first, second, side, may_be_exact and (bool(exact) or n <= _MOST_EXACT_FOR_TAU))
-    found = stats.pearsonr(first, second, alternative=side)
+    found = scipy.stats.pearsonr(first, second, alternative=side)
     return HypothesisTest(
         "Pearson's product-moment correlation",
         alternative=whole_name(alternative),

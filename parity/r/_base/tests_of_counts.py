@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.degenerate import warn_degenerate
 from parity._core.messages import Argument
@@ -44,7 +44,7 @@ def binom_test(
         raise InputError(
             "binom_test() needs `p` between 0 and 1, and a trial for every success, one at least."
         )
-    found = stats.binomtest(successes, trials, p, scipy_side(alternative))
+    found = scipy.stats.binomtest(successes, trials, p, scipy_side(alternative))
     return HypothesisTest(
         "Exact binomial test",
         statistic=successes,
@@ -74,7 +74,7 @@ def chisq_test(
     0.2276
     """
     counts = counts_of(x, y)
-    expected: Any = stats.contingency.expected_freq(counts)
+    expected: Any = scipy.stats.contingency.expected_freq(counts)
     statistic: float
     p_value: float
     if counts.ndim == 1:
@@ -82,12 +82,12 @@ def chisq_test(
         if shares.shape != counts.shape or shares.min() <= 0 or abs(shares.sum() - 1) > 1e-8:
             raise InputError(Argument("p"), " must hold a positive share for each count, and add up to 1.")
         expected, df = counts.sum() * shares, len(counts) - 1
-        statistic, p_value = stats.chisquare(counts, expected)
+        statistic, p_value = scipy.stats.chisquare(counts, expected)
     elif not (counts.any(axis=0).all() and counts.any(axis=1).all()):
         warn_degenerate("A row or a column of the table is empty, so the test is undefined.")
         statistic, p_value, df = np.nan, np.nan, (len(counts) - 1) * (len(counts.T) - 1)
     else:
-        statistic, p_value, df, _ = stats.chi2_contingency(counts, correction=correct)
+        statistic, p_value, df, _ = scipy.stats.chi2_contingency(counts, correction=correct)
     return HypothesisTest(
         "Pearson's chi-squared test", statistic=statistic, parameter=df, p_value=p_value, expected=expected
     )
@@ -109,5 +109,5 @@ def mcnemar_test(x: Any, y: ColumnLike | None = None, correct: bool = True) -> H
         warn_degenerate("Two categories are never confused, so the test is undefined.")
         totals[totals == 0] = np.nan
     statistic = np.sum((differences - (correct and len(counts) == 2 and differences.any())) ** 2 / totals)
-    p_value = stats.chi2.sf(statistic, len(totals))
+    p_value = scipy.stats.chi2.sf(statistic, len(totals))
     return HypothesisTest("McNemar's test", statistic=statistic, parameter=len(totals), p_value=p_value)

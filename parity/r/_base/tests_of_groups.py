@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.messages import Argument
 from parity._core.types import ColumnLike, TableLike
@@ -38,10 +38,12 @@ def var_test(
     require(2, "x", first)
     require(2, "y", second)
     estimate, df = first.var(ddof=1) / second.var(ddof=1), np.array([len(first), len(second)]) - 1
-    below, above = stats.f.cdf(estimate / ratio, *df), stats.f.sf(estimate / ratio, *df)
+    below, above = scipy.stats.f.cdf(estimate / ratio, *df), scipy.stats.f.sf(estimate / ratio, *df)
     tails = {"less": [1, 1 - conf_level], "greater": [conf_level, 0]}
     with np.errstate(divide="ignore"):
-        limits = estimate / stats.f.ppf(tails.get(side, [(1 + conf_level) / 2, (1 - conf_level) / 2]), *df)
+        limits = estimate / scipy.stats.f.ppf(
+            tails.get(side, [(1 + conf_level) / 2, (1 - conf_level) / 2]), *df
+        )
     return HypothesisTest(
         "F test of two variances",
         statistic=estimate / ratio,
@@ -60,7 +62,7 @@ def bartlett_test(
     samples = by_formula(x, data) if formulas.is_formula(x) else by_group(x, g)
     if len(samples) < 2 or min(map(len, samples)) < 2:
         raise InputError("bartlett_test() needs two groups or more, each with two values or more.")
-    statistic, p_value = stats.bartlett(*samples)
+    statistic, p_value = scipy.stats.bartlett(*samples)
     return HypothesisTest("Bartlett's test", statistic=statistic, parameter=len(samples) - 1, p_value=p_value)
 
 
@@ -81,7 +83,7 @@ def friedman_test(y: TableLike) -> HypothesisTest:
     deviations, df = ranks - ranks.mean(), ranks.shape[1] - 1
     statistic = df * np.sum(deviations.sum(axis=0) ** 2) / (np.sum(deviations**2) or np.nan)
     return HypothesisTest(
-        "Friedman's test", statistic=statistic, parameter=df, p_value=stats.chi2.sf(statistic, df)
+        "Friedman's test", statistic=statistic, parameter=df, p_value=scipy.stats.chi2.sf(statistic, df)
     )
 
 
@@ -117,14 +119,14 @@ def ks_test(
         if y is None:
             raise InputError("ks_test() needs ", Argument("y"), ": a second sample, or 'pnorm'.")
         method: Any = "exact" if len(first) < 100 and pd.Index(first).is_unique else "asymp"
-        statistic, p_value = stats.ks_1samp(first, stats.norm(*normal).cdf, method=method)
+        statistic, p_value = scipy.stats.ks_1samp(first, scipy.stats.norm(*normal).cdf, method=method)
     else:
         m, n, pooled = len(first), len(second), np.sort(np.append(first, second))
-        statistic = stats.ks_2samp(first, second, method="asymp").statistic
+        statistic = scipy.stats.ks_2samp(first, second, method="asymp").statistic
         if m * n < 10_000:
             p_value = _smirnov_p_value(m, n, np.diff(pooled, append=np.inf) > 0, round(statistic * m * n))
         else:
-            p_value = stats.kstwobign.sf(statistic * np.sqrt(m * n / (m + n)))
+            p_value = scipy.stats.kstwobign.sf(statistic * np.sqrt(m * n / (m + n)))
     return HypothesisTest("Kolmogorov-Smirnov test", statistic=statistic, p_value=p_value)
 
 
@@ -158,6 +160,6 @@ def pairwise_t_test(
         else:
             with np.errstate(divide="ignore", invalid="ignore"):  # The values may not vary.
                 t = (means[a] - means[b]) / np.sqrt(variance * (1 / sizes[a] + 1 / sizes[b]))
-            table.loc[b, a] = 2 * stats.t.sf(abs(t), df)
+            table.loc[b, a] = 2 * scipy.stats.t.sf(abs(t), df)
     table.iloc[:, :] = p_adjust(table.to_numpy().ravel(), p_adjust_method).reshape(table.shape)
     return PairwiseTests({"p.value": table})

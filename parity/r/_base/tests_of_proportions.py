@@ -6,8 +6,7 @@ from math import comb, prod
 from typing import Any
 
 import numpy as np
-from scipy import stats
-from scipy.stats.contingency import odds_ratio
+import scipy
 
 from parity._core.messages import Argument
 from parity._core.types import ColumnLike
@@ -76,10 +75,10 @@ def fisher_test(
         raise InputError(Argument("x"), " must have two rows and two columns or more.")
     if table.shape != (2, 2):  # As in R, there is then no side to test.
         return HypothesisTest("Fisher's exact test", p_value=_exact_p_value(table))
-    ratio = odds_ratio(table)
+    ratio = scipy.stats.contingency.odds_ratio(table)
     return HypothesisTest(
         "Fisher's exact test",
-        p_value=stats.fisher_exact(table, side).pvalue,
+        p_value=scipy.stats.fisher_exact(table, side).pvalue,
         conf_int=np.array(ratio.confidence_interval(conf_level, side), dtype=float),
         estimate=np.nan_to_num(ratio.statistic, posinf=np.inf),
     )
@@ -124,9 +123,9 @@ def prop_test(
     yates = min(0.5, abs(counts - expected)[0, 0]) if correct and k <= 2 else 0
     with np.errstate(invalid="ignore"):  # Without a success, or a failure, there is no test.
         statistic = np.sum((abs(counts - expected) - yates) ** 2 / expected)
-    p_value, limits = stats.chi2.sf(statistic, max(k - 1, 1)), None
+    p_value, limits = scipy.stats.chi2.sf(statistic, max(k - 1, 1)), None
     if k <= 2:
-        z = stats.norm.ppf((1 + conf_level) / 2 if side == "two-sided" else conf_level)
+        z = scipy.stats.norm.ppf((1 + conf_level) / 2 if side == "two-sided" else conf_level)
         difference = shares[0] - (null if k == 1 else shares[1])
         if k == 1:
             limits = np.array([_wilson(shares[0] + s * yates / trials[0], trials[0], s * z) for s in (-1, 1)])
@@ -135,7 +134,9 @@ def prop_test(
             limits = np.clip([difference - half, difference + half], -1, 1)
         if side != "two-sided":
             limits = np.array([1 - k, limits[1]] if side == "less" else [limits[0], 1])
-            p_value = stats.norm.sf(np.sign(difference) * np.sqrt(statistic) * (-1 if side == "less" else 1))
+            p_value = scipy.stats.norm.sf(
+                np.sign(difference) * np.sqrt(statistic) * (-1 if side == "less" else 1)
+            )
     return HypothesisTest(
         "Test of proportions",
         statistic=statistic,

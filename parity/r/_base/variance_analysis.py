@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.messages import Argument
 from parity.errors import InputError, UnsupportedError
@@ -46,7 +46,7 @@ def _compared(models: list[LinearModel]) -> pd.DataFrame:
     table[["Df", "Sum of Sq"]] = -table.diff()
     ratio = table["Sum of Sq"] / table["Df"] / (squares / df)
     table["F"] = ratio.where((table["Df"] != 0) & (ratio >= 0))
-    table["Pr(>F)"] = stats.f.sf(table["F"], table["Df"].abs(), df)
+    table["Pr(>F)"] = scipy.stats.f.sf(table["F"], table["Df"].abs(), df)
     return table
 
 
@@ -60,7 +60,7 @@ def _deviance_table(models: list[LinearModel], test: str | None) -> pd.DataFrame
     table = pd.DataFrame(rows, [str(i + 1) for i in range(len(rows))], ["Resid. Df", "Resid. Dev"])
     table[["Df", "Deviance"]] = -table.diff()
     gain = table["Deviance"] * np.sign(table["Df"])
-    table["Pr(>Chi)"] = stats.chi2.sf(gain.where(gain >= 0), table["Df"].abs())
+    table["Pr(>Chi)"] = scipy.stats.chi2.sf(gain.where(gain >= 0), table["Df"].abs())
     return table
 
 
@@ -91,7 +91,7 @@ def anova(object: LinearModel, *others: LinearModel, test: str | None = None) ->
     )
     table["Mean Sq"] = table["Sum Sq"] / table["Df"]
     table["F value"] = table["Mean Sq"].iloc[:-1] / table["Mean Sq"].iloc[-1]
-    table["Pr(>F)"] = stats.f.sf(table["F value"], table["Df"], df[-1])
+    table["Pr(>F)"] = scipy.stats.f.sf(table["F value"], table["Df"], df[-1])
     return table
 
 
@@ -125,9 +125,9 @@ def TukeyHSD(x: AnalysisOfVariance, *, conf_level: float = 0.95) -> TukeyCompari
         first, second = np.transpose(list(combinations(range(len(means)), 2)))
         difference = means[second] - means[first]
         error = np.sqrt(variance / 2 * (1 / sizes[first] + 1 / sizes[second]))
-        half = stats.studentized_range.ppf(conf_level, len(means), df) * error
+        half = scipy.stats.studentized_range.ppf(conf_level, len(means), df) * error
         columns = {"diff": difference, "lwr": difference - half, "upr": difference + half}
-        columns["p adj"] = stats.studentized_range.sf(abs(difference) / error, len(means), df)
+        columns["p adj"] = scipy.stats.studentized_range.sf(abs(difference) / error, len(means), df)
         rows = [f"{labels[b]}-{labels[a]}" for a, b in zip(first, second, strict=True)]
         tables[term] = pd.DataFrame(columns, rows)
     return TukeyComparisons(tables)

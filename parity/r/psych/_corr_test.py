@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.checks import check_level
 from parity._core.messages import Argument
@@ -66,8 +66,8 @@ def corr_test(
     with np.errstate(divide="ignore", invalid="ignore"):  # A perfect correlation has no error.
         se = np.sqrt((1 - r**2) / (n - 2))
         t, z, error = r / se, np.arctanh(r), 1 / np.sqrt(n - 3)
-    half = stats.norm.ppf((1 + level) / 2) * error
-    p = 2 * stats.t.sf(abs(t), n - 2)
+    half = scipy.stats.norm.ppf((1 + level) / 2) * error
+    p = 2 * scipy.stats.t.sf(abs(t), n - 2)
     is_pair = np.tri(len(r), k=-1, dtype=bool) if y is None else np.ones(r.shape, dtype=bool)
     limits = {"lower": np.tanh(z - half), "r": r, "upper": np.tanh(z + half), "p": p}
     table = pd.DataFrame({name: values.T[is_pair.T] for name, values in limits.items()})
@@ -75,8 +75,8 @@ def corr_test(
     pair_z, pair_error = z.T[is_pair.T], error.T[is_pair.T]
     # Holm's limits are the wider, the stronger the correlation. Between two sets, R's are Bonferroni's.
     is_stepwise = y is None and adjust != "bonferroni"
-    tests = stats.rankdata(abs(pair_z).round(12), nan_policy="omit") if is_stepwise else len(pair_z)
-    wider = stats.norm.isf(alpha / 2 / tests) * pair_error
+    tests = scipy.stats.rankdata(abs(pair_z).round(12), nan_policy="omit") if is_stepwise else len(pair_z)
+    wider = scipy.stats.norm.isf(alpha / 2 / tests) * pair_error
     joint = pd.DataFrame({"lower.adj": np.tanh(pair_z - wider), "upper.adj": np.tanh(pair_z + wider)})
     if y is not None:
         joint.insert(1, "r", table["r"])

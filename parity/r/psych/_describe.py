@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from parity._core.messages import Argument
 from parity._core.types import ColumnLike, Floats
@@ -62,8 +62,8 @@ def _statistics(values: Floats, trim: float, kind: int, shares: Floats) -> dict[
         return {"n": 0, "min": math.inf, "max": -math.inf, "range": -math.inf}
     sd, median = x.std(ddof=1) if len(x) > 1 else math.nan, np.median(x)
     found = {"n": len(x), "mean": x.mean(), "sd": sd, "se": sd / math.sqrt(len(x)), "median": median}
-    found |= {"trimmed": stats.trim_mean(x, trim), "mad": 1.4826 * np.median(np.abs(x - median))}
-    found |= {"min": x.min(), "max": x.max(), "range": np.ptp(x), "IQR": stats.iqr(x)}
+    found |= {"trimmed": scipy.stats.trim_mean(x, trim), "mad": 1.4826 * np.median(np.abs(x - median))}
+    found |= {"min": x.min(), "max": x.max(), "range": np.ptp(x), "IQR": scipy.stats.iqr(x)}
     return found | _shape(x, kind) | {f"Q{share:g}": np.quantile(x, share) for share in shares}
 
 

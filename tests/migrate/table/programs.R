@@ -181,3 +181,7 @@ settings <- list(digits = 2)
 if (!is.null(settings$title) && is.character(settings$title)) cat("titled\n") else cat("untitled\n")
 
 no_rows <- data.frame(study = as.character(), estimate = as.numeric())
+
+# A vector that grows from one missing value
+grown <- NA
+for (i in 1:nrow(d)) grown[i] <- d$e1[i] / d$n1[i]
