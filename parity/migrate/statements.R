@@ -74,8 +74,7 @@ note_printed <- function(x) {
 
 note_text <- function(x, y = NULL, labels = NULL, ...) {
   note_printed(plain_label(if (is.call(labels)) labels else as.list(labels)))
-  place <- Filter(is.numeric, list(x = x, y = y))
-  annotations[[length(annotations) + 1]] <<- c(lapply(place, function(at) as.list(unname(at))), is_line = FALSE)
+  annotations[[length(annotations) + 1]] <<- lapply(list(x = x, y = y), function(at) if (is.numeric(at)) as.list(unname(at)))
 }
 
 # The summary of a frame is a table of text. It stands for the numbers that it rounds.
@@ -119,7 +118,7 @@ stand_ins <- list(
     graphics::text(x, ...)
   },
   abline = function(...) {
-    if (is_twins_plot) annotations[[length(annotations) + 1]] <<- list(is_line = TRUE)
+    if (is_twins_plot) annotations[[length(annotations) + 1]] <<- list(x = NULL, y = NULL)
     graphics::abline(...)
   },
   cat = function(..., file = "", sep = " ", fill = FALSE, labels = NULL, append = FALSE) {

@@ -31,6 +31,7 @@ Spelling = Callable[..., Py | str]
 S = TypeVar("S", bound=Spelling)
 
 _SPELLINGS: dict[str, Spelling] = {}
+OTHER_PLOT = "It belongs to a plot that no twin draws."
 
 
 class NotNeededError(UnsupportedError):

@@ -11,7 +11,7 @@ from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py, Scope, Traits, tidy
 from parity.migrate._translate.rewriting import DOT, PIPES, unpiped, unswitched
 from parity.migrate._translate.script import ScriptState, UserFunction
-from parity.migrate._translate.table import NotNeededError, spell, spellings
+from parity.migrate._translate.table import OTHER_PLOT, NotNeededError, spell, spellings
 from parity.r._internal import Node
 from parity.validation._internal import literal
 
@@ -145,7 +145,7 @@ class Translator:
         if name in _PREDEFINED:
             return self.py(_PREDEFINED[name])
         if name in self.script.figures:
-            raise NotNeededError("It belongs to a plot that no twin draws.")
+            raise NotNeededError(OTHER_PLOT)
         raise UnsupportedError(f"it uses `{name}`, which Python does not have")
 
     def _piped(self, pipe: Node) -> Py:
@@ -171,7 +171,7 @@ class Translator:
         if call.kind == "call" and (twin := twins.find(self, call)):
             return twins.call(self, call, twin)
         if name not in spellings() and _DRAWS.search(name):
-            raise NotNeededError("It belongs to a plot that no twin draws.")
+            raise NotNeededError(OTHER_PLOT)
         if name not in spellings():
             raise UnsupportedError(f"`{name}` has no translation")
         return spell(self, name, call)

@@ -279,7 +279,7 @@ def call(t: Translator, node: Node, twin: Twin) -> Py:
     if twin.step and given is not None:
         order = [argument.name or f"{index}" for index, argument in enumerate(twin.step.arguments)]
         by_position = [name for name, run in zip(order, twin.step.arguments, strict=True) if run.positional]
-        if order and node.labels.count(order[0]) and not (twin.step.traced.dispatched or twin.step.draws):
+        if order and order[0] in node.labels and not (twin.step.traced.dispatched or twin.step.draws):
             by_position = [name for name in by_position if name.isdigit()]  # As the author named the first.
     else:
         module = import_module(f"parity.r.{twin.package}")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
 from parity.migrate._translate.functions.vectors import keywords
-from parity.migrate._translate.table import Dots, NotNeededError, translates
+from parity.migrate._translate.table import OTHER_PLOT, Dots, NotNeededError, translates
 from parity.migrate._translate.translator import Translator
 from parity.r._internal import Node
 
@@ -13,7 +13,7 @@ from parity.r._internal import Node
 def _looks(t: Translator, looks: Dots, known: tuple[str, ...]) -> str:
     """Those that Python has. No annotation is lost for the others."""
     if not t.script.has_plot:
-        raise NotNeededError("It belongs to a plot that no twin draws.")
+        raise NotNeededError(OTHER_PLOT)
     found = {}
     for label, node in looks:
         with suppress(UnsupportedError):

@@ -2,7 +2,7 @@
 
 from parity.errors import UnsupportedError
 from parity.migrate._translate.expressions import Py
-from parity.migrate._translate.table import Dots, NotNeededError, translates
+from parity.migrate._translate.table import OTHER_PLOT, Dots, NotNeededError, translates
 from parity.migrate._translate.translator import Translator
 
 _REASONS = {
@@ -12,7 +12,7 @@ _REASONS = {
         packageVersion help conflict_prefer conflicts_prefer theme_set warning warnings flush.console remove
         Sys.setenv Sys.sleep .libPaths registerDoParallel txtProgressBar setTxtProgressBar windowsFonts""",
     "It only looks at the data.": "str glimpse View view class typeof ls skim",
-    "It belongs to a plot that no twin draws.": """
+    OTHER_PLOT: """
         ggplot qplot ggsave ggarrange grid.arrange plot_grid theme
         qqline xyplot par layout png pdf jpeg tiff svg bmp postscript cairo_pdf dev.off dev.new dev.copy
         dev.print graphics.off points lines segments arrows rect polygon axis box grid legend title
@@ -37,7 +37,7 @@ for _reason in _REASONS:
 def _new_plot(t: Translator, arguments: Dots) -> str:
     """The annotations that follow belong to it, and no longer to a twin's plot."""
     t.script.has_plot = False
-    raise NotNeededError("It belongs to a plot that no twin draws.")
+    raise NotNeededError(OTHER_PLOT)
 
 
 @translates("on.exit")
